@@ -1,0 +1,10 @@
+"""Files that ship with the program."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+# The wheel carries these folders inside the package; a checkout has them beside it.
+_ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+
+MODELS = _ROOT / "models"
+DEMO_DRIVE = _ROOT / "demo" / "drive.mp4"

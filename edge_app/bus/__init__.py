@@ -1,0 +1,1 @@
+"""Where answers go: ZeroMQ, CAN and serial."""

@@ -1,0 +1,100 @@
+"""The CAN output. `signtrack.dbc` is the one definition of its frames."""
+
+from __future__ import annotations
+
+import errno
+from collections import Counter
+from pathlib import Path
+
+import can
+import cantools
+import serial
+from can.interfaces.slcan import slcanBus
+from crccheck.crc import Crc8Autosar
+
+from edge_app.bus.link import CongestedError, Device
+from edge_app.config import CanConfig
+from edge_app.errors import SignTrackError
+from edge_app.messages import HealthMessage, LimitMessage, SignMessage
+
+DBC = Path(__file__).with_name("signtrack.dbc")
+_SEND_TIMEOUT_S = 0.05
+_NO_SPEED, _NO_AGE = 255, 0xFFFFFF
+_CONDITION_SIGNALS = {
+    "school": "School", "when_flashing": "WhenFlashing", "trucks": "Trucks", "night": "Night", "times": "Times", "wet": "Wet",
+}  # fmt: skip
+
+
+class CanBus(Device):
+    cycle_s = 0.1
+
+    def __init__(self, config: CanConfig) -> None:
+        self._config, self._interface = config, config.interface.strip().lower()
+        if self._interface not in can.VALID_INTERFACES:
+            raise SignTrackError(f"can.interface {config.interface!r} must be one of {', '.join(sorted(can.VALID_INTERFACES))}")
+        database = cantools.database.load_file(DBC)
+        assert isinstance(database, cantools.database.can.Database)
+        self._database = database
+        self._ids = {"Limit": config.limit_id, "SignEvent": config.sign_id, "Heartbeat": config.heartbeat_id}
+        self._counters: Counter[str] = Counter()
+        self._bus: can.BusABC | None = None
+
+    def open(self) -> None:
+        options = {"sleep_after_open": 0} if self._interface == "slcan" else {}
+        self._bus = can.Bus(self._config.channel, self._interface, ignore_config=True, bitrate=self._config.bitrate, **options)
+
+    def close(self) -> None:
+        bus, self._bus = self._bus, None
+        if isinstance(bus, slcanBus):
+            bus.serialPortOrig.close()  # its shutdown gives up before this if the adapter is gone
+        if bus:
+            bus.shutdown()
+
+    def send_state(self, limit: LimitMessage, health: HealthMessage) -> None:
+        self._send(
+            "Limit",
+            LimitValue=limit.value or _NO_SPEED,
+            LimitUnit=limit.unit or "unknown",
+            LimitState=limit.state,
+            Blind=int(limit.blind),
+            UnknownReason=limit.reason or "none",
+            LimitAge=_NO_AGE if limit.age_s is None else min(int(limit.age_s), _NO_AGE - 1),
+            SourceSign=(limit.sign or 0) % 256,
+        )
+        self._send(
+            "Heartbeat",
+            Blind=int(limit.blind),
+            CameraState=health.camera.state,
+            ShedLevel=health.shed_level,
+            StagesDown=sum(stage.state != "running" for stage in health.stages.values()),
+            RunId=int(health.run[:8], 16),
+        )
+
+    def send_sign(self, sign: SignMessage) -> None:
+        self._send(
+            "SignEvent",
+            Event=sign.event,
+            SignKind=sign.kind,
+            SignValue=sign.value or _NO_SPEED,
+            SignUnit=sign.unit or "unknown",
+            SignId=sign.id % 256,
+            Confidence=round(100 * sign.confidence),
+            OtherCondition=int(any(name not in _CONDITION_SIGNALS for name in sign.conditions)),
+            **{signal: int(name in sign.conditions) for name, signal in _CONDITION_SIGNALS.items()},
+        )
+
+    def _send(self, name: str, **signals: int | str) -> None:
+        assert self._bus
+        fixed = {"Crc": 0, "Counter": self._counters[name] % 16, "DataId": list(self._ids).index(name) + 1}
+        payload = self._database.encode_message(f"SignTrack{name}", signals | fixed)[1:]
+        data = bytes([Crc8Autosar.calc(payload)]) + payload
+        try:
+            self._bus.send(can.Message(arbitration_id=self._ids[name], is_extended_id=self._config.extended_ids, data=data), _SEND_TIMEOUT_S)
+        except can.CanOperationError as error:
+            if isinstance(self._bus, slcanBus) and isinstance(error.__cause__, serial.SerialTimeoutException):
+                self._bus.serialPortOrig.reset_output_buffer()
+                self._bus.serialPortOrig.write(b"\r")  # ends the frame that was cut short
+            elif error.error_code != errno.ENOBUFS:
+                raise
+            raise CongestedError(f"{self._config.channel} is not taking frames") from error
+        self._counters[name] += 1

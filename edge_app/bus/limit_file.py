@@ -1,0 +1,91 @@
+"""Keeps the limit across an ignition cycle."""
+
+from __future__ import annotations
+
+import logging
+import os
+import time
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from edge_app.bus.link import Device
+from edge_app.camera.address import is_live
+from edge_app.config import Config
+from edge_app.messages import HealthMessage, LimitMessage, Unit
+from edge_app.reading.limit import InForce
+
+_REFRESH_S = 30.0
+"""Flash wears, so an unchanged limit is rewritten only this often."""
+Duration = Annotated[float, Meta(ge=0, le=1e9)]
+log = logging.getLogger(__name__)
+
+
+class SavedLimit(Struct, frozen=True):
+    format: Literal[1]
+    value: Annotated[int, Meta(gt=0, lt=255)] | None
+    unit: Unit | None
+    age_s: Duration
+    expires_in_s: Duration
+    boot_id: str
+    uptime_s: Duration
+    wall_clock_s: Annotated[float, Meta(ge=0, le=1e11)]
+
+
+def state_path(config: Config) -> Path | None:
+    """A clip played at a desk leaves no limit behind for the next clip."""
+    if config.limit.state_file:
+        return Path(config.limit.state_file)
+    if folder := os.environ.get("STATE_DIRECTORY"):
+        return Path(folder) / "limit.json"
+    if is_live(config.camera.source):
+        return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "signtrack/limit.json"
+    return None
+
+
+def _clocks() -> tuple[str, float, float]:
+    return Path("/proc/sys/kernel/random/boot_id").read_text().strip(), time.clock_gettime(time.CLOCK_BOOTTIME), time.time()
+
+
+class LimitFile(Device):
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._written: tuple[object, float] = None, 0.0
+
+    def recall(self, now_ns: int) -> InForce | None:
+        """Time spent switched off adds to the limit's age but not to its expiry: the vehicle has not moved."""
+        try:
+            saved = msgspec.json.decode(self._path.read_bytes(), type=SavedLimit)
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError, msgspec.DecodeError) as error:
+            log.warning("starting with no limit, as %s is unreadable: %s", self._path, error)
+            return None
+        if saved.value is None:
+            return None
+        boot_id, uptime_s, wall_clock_s = _clocks()
+        off_s = uptime_s - saved.uptime_s if boot_id == saved.boot_id else wall_clock_s - saved.wall_clock_s
+        seen_ns = now_ns - int(min(saved.age_s + max(off_s, 0.0), 1e9) * 1e9)
+        return InForce(saved.value, saved.unit, None, seen_ns, now_ns + int(saved.expires_in_s * 1e9), None)
+
+    def send_state(self, limit: LimitMessage, health: HealthMessage) -> None:
+        content = limit.value, limit.unit, limit.sign
+        if content == self._written[0] and (limit.value is None or time.monotonic() - self._written[1] < _REFRESH_S):
+            return
+        saved = SavedLimit(1, limit.value, limit.unit, limit.age_s or 0.0, limit.expires_in_s or 0.0, *_clocks())
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        # Written whole beside the old file and then renamed, so a power cut leaves one or the other.
+        partial = self._path.with_name(self._path.name + ".partial")
+        with partial.open("wb") as file:
+            file.write(msgspec.json.encode(saved))
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(self._path)
+        folder = os.open(self._path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+        self._written = content, time.monotonic()

@@ -1,0 +1,109 @@
+"""Any source as one stream of upright, masked pictures: files loop on request, cameras reconnect for ever."""
+
+from __future__ import annotations
+
+import itertools
+import logging
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from edge_app.camera import files, live
+from edge_app.camera.address import is_live, is_pipeline, redact
+from edge_app.camera.watch import PictureWatch
+from edge_app.config import CameraConfig
+from edge_app.errors import SignTrackError
+from edge_app.messages import CameraState
+from edge_app.picture import Picture
+
+_FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 4.0
+_RECONNECT_FROZEN_NS = 4_000_000_000
+_STEADY_NS = 5_000_000_000
+_FAILURES_BEFORE_RECOVERY = 3
+log = logging.getLogger(__name__)
+
+
+class Shot(NamedTuple):
+    """`time_ns` is the capture time from a camera, and the position in a file. `first` follows a break."""
+
+    picture: Picture
+    time_ns: int
+    state: CameraState
+    first: bool
+
+
+class Outage(NamedTuple):
+    cause: str
+
+
+def check_source(source: str) -> None:
+    """Refuses what waiting would not cure."""
+    if not is_live(source):
+        files.check_readable(Path(source))
+    elif is_pipeline(source):
+        if not shutil.which(live.GST_LAUNCH):
+            raise SignTrackError(f"a GStreamer source needs {live.GST_LAUNCH}; install gstreamer1.0-tools")
+        try:
+            live.pipeline_arguments(source)
+        except ValueError as error:
+            raise SignTrackError(f"the GStreamer pipeline is malformed: {error}") from error
+
+
+def _masked(picture: Picture, config: CameraConfig) -> Picture:
+    """Paints masks flat grey, so that no later stage sees what is under them."""
+    if not config.masks:
+        return picture
+    picture = Picture(np.array(picture.luma), np.array(picture.chroma))
+    for planes in (picture.luma, picture.chroma):
+        rows, columns = planes.shape[-2:]
+        for x, y, width, height in config.masks:
+            planes[..., round(y * rows) : round((y + height) * rows), round(x * columns) : round((x + width) * columns)] = 128
+    return picture
+
+
+def _shots(pictures: files.Timed, config: CameraConfig, watch: PictureWatch) -> Iterator[Shot]:
+    for index, (picture, time_ns) in enumerate(pictures):
+        upright = picture.turned(config.rotation // 90)
+        yield Shot(_masked(upright, config), time_ns, watch.state(upright.luma, time_ns), index == 0)
+
+
+def file_shots(config: CameraConfig, from_ns: int, threads: int) -> Iterator[Shot]:
+    for start_ns in itertools.chain([from_ns], itertools.repeat(0) if config.loop else []):
+        yield from _shots(files.play(Path(config.source), config.folder_fps, start_ns, threads), config, PictureWatch())
+
+
+def camera_shots(config: CameraConfig) -> Iterator[Shot | Outage]:
+    failures, watch = 0, PictureWatch()
+    while True:
+        try:
+            with closing(live.connect(config)) as pictures:
+                for shot in _shots(pictures, config, watch):
+                    if shot.first:
+                        connected_ns = moving_ns = shot.time_ns
+                    if shot.state != "frozen":
+                        moving_ns = shot.time_ns
+                        failures = 0 if shot.time_ns - connected_ns > _STEADY_NS else failures
+                    elif shot.time_ns - moving_ns > _RECONNECT_FROZEN_NS:  # a dead Argus pipeline repeats its last frame
+                        raise live.CameraLostError("the picture is frozen")
+                    yield shot
+        except live.CameraLostError as error:
+            cause = redact(str(error), config.source)
+        failures += 1
+        log.warning("camera %s: %s; reconnecting", redact(config.source, config.source), cause)
+        yield Outage(cause)
+        if config.recovery_file and failures % _FAILURES_BEFORE_RECOVERY == 0:
+            _ask_for_recovery(Path(config.recovery_file))
+        time.sleep(min(_FIRST_RETRY_S * 2 ** min(failures - 1, 8), _LONGEST_RETRY_S))
+
+
+def _ask_for_recovery(flag: Path) -> None:
+    """A privileged systemd path unit watches this file, so the service itself needs no rights."""
+    try:
+        flag.write_bytes(b"")
+    except OSError as error:
+        log.warning("recovery file %s: %s", flag, error.strerror)

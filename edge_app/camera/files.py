@@ -1,0 +1,118 @@
+"""Video files and folders of images, as pictures with their time from the start."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from edge_app.camera.stills import SUFFIXES, load_still
+from edge_app.errors import SignTrackError
+from edge_app.picture import Picture, Plane
+
+Timed = Generator[tuple[Picture, int], None, None]
+_MAX_GAP_NS = 5_000_000_000
+_MISSING_END_S = 0.5
+
+
+def to_picture(frame: av.VideoFrame) -> Picture:
+    """Upright, and without a copy of the luma when the decoder already gives 4:2:0."""
+    quarter_turns = round(frame.rotation / 90)
+    if frame.format.name not in ("yuv420p", "yuvj420p"):
+        frame = frame.reformat(format="yuv420p")
+    luma, *chroma = (_pixels(plane) for plane in frame.planes)
+    return Picture(luma, np.stack(chroma)).turned(-quarter_turns)
+
+
+def _pixels(plane: av.video.plane.VideoPlane) -> Plane:
+    return np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
+
+
+def _images_in(folder: Path) -> list[Path]:
+    images = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")]
+    if not images:
+        raise SignTrackError(f"{folder}: the folder holds no images")
+    return sorted(images, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name))
+
+
+def _open_video(path: Path) -> InputContainer:
+    try:
+        if path.stat().st_size == 0:
+            raise SignTrackError(f"{path}: the file is empty")
+        # A playlist posing as a video must not reach the network.
+        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"})
+    except OSError as error:
+        raise SignTrackError(f"{path}: {error.strerror}") from error
+    except av.FFmpegError as error:
+        raise SignTrackError(f"{path}: not a video, or truncated before its index") from error
+    if not container.streams.video or container.format.name == "tty":
+        container.close()
+        raise SignTrackError(f"{path}: not a video")
+    return container
+
+
+def check_readable(path: Path) -> None:
+    if path.is_dir():
+        _images_in(path)
+    else:
+        _open_video(path).close()
+
+
+def _decode(container: InputContainer, path: Path, from_start: bool) -> Iterator[av.VideoFrame]:
+    """Skips a damaged packet, as a player does. A missing end is an error, after the last good frame."""
+    stream, packets, frames, reached_s, cut_short = container.streams.video[0], 0, 0, 0.0, False
+    try:
+        for packet in container.demux():
+            if packet.size:
+                cut_short = packet.is_corrupt
+                reached_s = max(reached_s, float(((packet.pts or packet.dts or 0) + (packet.duration or 0)) * (packet.time_base or 0)))
+            if packet.stream is stream:
+                packets += packet.size > 0
+                try:
+                    decoded = stream.decode(packet)
+                except av.InvalidDataError:
+                    continue
+                frames += len(decoded)
+                yield from decoded
+    except av.FFmpegError as error:
+        raise SignTrackError(f"{path}: damaged or truncated after {frames} frames ({error.strerror})") from error
+    if "mp4" in container.format.name and stream.frames:
+        cut_short |= from_start and packets < stream.frames
+    elif "matroska" in container.format.name:
+        cut_short |= reached_s + _MISSING_END_S < (container.duration or 0) / av.time_base
+    if cut_short:
+        raise SignTrackError(f"{path}: the video is truncated after {frames} frames")
+    if from_start and not frames:
+        raise SignTrackError(f"{path}: the video has no frame that can be decoded")
+
+
+def _video(path: Path, from_ns: int, threads: int) -> Timed:
+    with _open_video(path) as container:
+        stream = container.streams.video[0]
+        stream.thread_type, stream.thread_count = "AUTO", threads
+        usual_gap_ns, start_ns = int(1e9 / (stream.guessed_rate or 30)), (container.start_time or 0) * 1000
+        can_seek = from_ns > 0 and container.duration is not None
+        if can_seek:
+            container.seek((start_ns + from_ns) // 1000)
+        time_ns = stamp_before_ns = None
+        for frame in _decode(container, path, from_start=not can_seek):
+            stamp_ns = None if frame.pts is None else round(frame.time * 1e9) - start_ns
+            gap_ns = 0 if stamp_ns is None or stamp_before_ns is None else stamp_ns - stamp_before_ns
+            # Raw streams have no stamps, and joined files have stamps that jump.
+            time_ns = (stamp_ns or 0) if time_ns is None else time_ns + (gap_ns if 0 < gap_ns <= _MAX_GAP_NS else usual_gap_ns)
+            stamp_before_ns = stamp_ns
+            if time_ns >= from_ns or not from_ns:
+                yield to_picture(frame), time_ns
+
+
+def play(path: Path, folder_fps: float, from_ns: int, threads: int) -> Timed:
+    if not path.is_dir():
+        yield from _video(path, from_ns, threads)
+        return
+    for index, image in enumerate(_images_in(path)):
+        if (time_ns := round(index * 1e9 / folder_fps)) >= from_ns:
+            yield load_still(image), time_ns

@@ -1,0 +1,78 @@
+"""`run`, `listen` and `demo`."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from edge_app.assets import DEMO_DRIVE
+from edge_app.cli import text
+from edge_app.client import Silence, Subscriber
+from edge_app.config import PublishConfig, load_config
+from edge_app.errors import SignTrackError
+from edge_app.messages import DEFAULT_ENDPOINT, FrameMessage, HealthMessage, Message
+
+
+def run(path: Path | None, source: str | None, endpoint: str | None, loop: bool, region: str | None) -> None:
+    config = load_config(path, region)
+    camera = replace(config.camera, source=source or config.camera.source, loop=loop or config.camera.loop)
+    with contextlib.suppress(KeyboardInterrupt):
+        from edge_app.runtime.supervisor import serve
+        from edge_app.runtime.systemd import start_logging
+
+        start_logging()
+        serve(replace(config, camera=camera, publish=PublishConfig(endpoint or config.publish.endpoint)))
+
+
+def _condition(health: HealthMessage) -> str:
+    down = [f"{name} {stage.state}" for name, stage in health.stages.items() if stage.state != "running"]
+    down += [f"{name} output failing" for name, output in health.outputs.items() if not output.ok]
+    return ", ".join(["blind" if health.blind else "seeing", f"camera {health.camera.state}", *down])
+
+
+def listen(endpoint: str | None, as_json: bool) -> None:
+    narrator, condition = text.Narrator(), ""
+    with Subscriber(endpoint or DEFAULT_ENDPOINT) as subscriber, contextlib.suppress(KeyboardInterrupt):
+        for item in subscriber:
+            if not isinstance(item, Message):
+                notice = f"{type(item).__name__.lower()}: {dataclasses.asdict(item)}"
+                if notice != condition:
+                    print(text.printable(notice), file=sys.stderr)
+                condition = notice
+            elif as_json:
+                condition = ""
+                text.say_json({"topic": item.topic} | msgspec.structs.asdict(item))
+            elif isinstance(item, HealthMessage) and condition != _condition(item):
+                condition = _condition(item)
+                text.say(f"health: {condition}")
+            else:
+                narrator.tell(item)
+
+
+def demo() -> None:
+    text.say("Starting the service on the demo drive. The very first start compiles for about half a minute.")
+    narrator, statuses = text.Narrator(), []
+    with tempfile.TemporaryDirectory(prefix="signtrack-demo-") as folder:
+        endpoint = f"ipc://{folder}/events"
+        command = [sys.executable, "-m", "edge_app", "run", "--source", str(DEMO_DRIVE), "--publish", endpoint, "--region", "US"]
+        with Subscriber(endpoint, silence_s=0.3) as subscriber, subprocess.Popen(command, cwd=folder) as service:
+            try:
+                for item in subscriber:
+                    if isinstance(item, FrameMessage):
+                        statuses.append(item.status)
+                    elif isinstance(item, Message):
+                        narrator.tell(item)
+                    elif isinstance(item, Silence) and service.poll() is not None:
+                        break
+            finally:
+                service.terminate()
+    if service.returncode:
+        raise SignTrackError(f"the service exited with status {service.returncode}")
+    text.say(f"{len(statuses)} frames answered, {statuses.count('tracked')} of them tracked.")

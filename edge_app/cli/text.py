@@ -1,0 +1,55 @@
+"""Output for people, and JSON Lines for programs."""
+
+from __future__ import annotations
+
+import sys
+
+import msgspec
+
+from edge_app.errors import SignTrackError
+from edge_app.messages import LimitMessage, Message, Sign, SignMessage
+
+
+def printable(text: str) -> str:
+    """One line, with nothing that a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def say(line: str) -> None:
+    sys.stdout.buffer.write(printable(line).encode() + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def say_json(value: object) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def complain(error: SignTrackError) -> None:
+    print(f"signtrack: {printable(str(error))}", file=sys.stderr)
+
+
+def describe_sign(sign: Sign | SignMessage) -> str:
+    speed = f" {sign.value} {sign.unit or '(unit unknown: give --region)'}" if sign.value else ""
+    conditions = f" [{', '.join(sign.conditions)}]" if sign.conditions else ""
+    return f"{sign.kind}{speed}{conditions}" + (f' "{sign.text}"' if sign.text and not sign.value else "")
+
+
+def describe_limit(limit: LimitMessage) -> str:
+    if limit.value is None:
+        return f"unknown ({limit.reason})".replace("_", " ")
+    return f"{limit.value} {limit.unit or '(unit unknown)'}" + (", remembered" if limit.state == "remembered" else "")
+
+
+class Narrator:
+    """Prints signs as they are confirmed or change, and the limit when it changes."""
+
+    def __init__(self) -> None:
+        self._limit = ""
+
+    def tell(self, message: Message) -> None:
+        if isinstance(message, SignMessage) and message.event != "left":
+            say(f"frame {message.frame:5}  {message.event:9}  {describe_sign(message)}")
+        elif isinstance(message, LimitMessage) and (limit := describe_limit(message)) != self._limit:
+            self._limit = limit
+            say(f"limit in force: {limit}")

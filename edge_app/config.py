@@ -1,0 +1,121 @@
+"""The one config file. Every key has a default; docs/configuration.md explains them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+from msgspec.structs import replace
+
+from edge_app.assets import MODELS
+from edge_app.camera.address import is_live
+from edge_app.messages import DEFAULT_ENDPOINT
+from edge_app.reading.countries import country_code
+from edge_app.toml_file import load_toml
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Seconds = Annotated[float, Meta(gt=0, le=7 * 86400)]
+CanId = Annotated[int, Meta(ge=0, le=0x1FFFFFFF)]
+_MAX_STANDARD_CAN_ID = 0x7FF
+
+
+class CameraConfig(Struct, frozen=True):
+    source: str = "/dev/video0"
+    loop: bool = False
+    folder_fps: Annotated[float, Meta(ge=0.1, le=240)] = 30.0
+    rotation: Literal[0, 90, 180, 270] = 0
+    masks: list[tuple[Share, Share, Share, Share]] = []
+    options: dict[str, str | int] = {}
+    timeout_s: Seconds = 3.0
+    recovery_file: str | None = None
+
+
+class BudgetConfig(Struct, frozen=True):
+    budget_ms: Annotated[float, Meta(ge=1, le=1000)] = 33.0
+    key_interval_ms: Annotated[float, Meta(ge=0, le=1000)] = 150.0
+    roi_pixels: Annotated[int, Meta(ge=160 * 96, le=3840 * 2176)] = 960 * 544
+    max_regions: Annotated[int, Meta(ge=1, le=500)] = 40
+    particles: Annotated[int, Meta(ge=16, le=1000)] = 64
+
+
+class ModelsConfig(Struct, frozen=True):
+    folder: str = str(MODELS)
+    recogniser: str | None = None
+    threads: Annotated[int, Meta(ge=1, le=256)] = 1
+
+    def path(self, name: str) -> Path:
+        return Path(self.folder) / f"{name}.onnx"
+
+
+class SignsConfig(Struct, frozen=True):
+    rules: list[str] = []
+
+
+class LimitConfig(Struct, frozen=True):
+    max_age_s: Seconds = 900.0
+    max_blind_s: Seconds = 10.0
+    state_file: str | None = None
+
+
+class PublishConfig(Struct, frozen=True):
+    endpoint: str = DEFAULT_ENDPOINT
+
+
+class CanConfig(Struct, frozen=True):
+    channel: str | None = None
+    interface: str = "socketcan"
+    bitrate: Annotated[int, Meta(gt=0)] = 500_000
+    extended_ids: bool = False
+    limit_id: CanId = 0x5A0
+    sign_id: CanId = 0x5A1
+    heartbeat_id: CanId = 0x5A2
+
+    def __post_init__(self) -> None:
+        ids = {self.limit_id, self.sign_id, self.heartbeat_id}
+        if len(ids) < 3:
+            raise ValueError("limit_id, sign_id and heartbeat_id must differ")
+        if max(ids) > _MAX_STANDARD_CAN_ID and not self.extended_ids:
+            raise ValueError(f"id {max(ids):#x} needs extended_ids = true")
+
+
+class SerialConfig(Struct, frozen=True):
+    port: str | None = None
+    baud: Annotated[int, Meta(gt=0)] = 115_200
+
+
+class Config(Struct, frozen=True):
+    region: str | None = None
+    camera: CameraConfig = field(default_factory=CameraConfig)
+    budget: BudgetConfig = field(default_factory=BudgetConfig)
+    models: ModelsConfig = field(default_factory=ModelsConfig)
+    signs: SignsConfig = field(default_factory=SignsConfig)
+    limit: LimitConfig = field(default_factory=LimitConfig)
+    publish: PublishConfig = field(default_factory=PublishConfig)
+    can: CanConfig = field(default_factory=CanConfig)
+    serial: SerialConfig = field(default_factory=SerialConfig)
+
+
+def load_config(path: Path | None, region: str | None = None) -> Config:
+    """The file's settings, with its paths taken from its own folder. `region` overrides the file's."""
+    config = _anchored(load_toml(path, Config, "config"), path.absolute().parent) if path else Config()
+    region = region or config.region
+    return replace(config, region=country_code(region) if region else None)
+
+
+def _anchored(config: Config, folder: Path) -> Config:
+    def anchor(name: str) -> str:
+        return str(folder / Path(name).expanduser())
+
+    camera, models, limit = config.camera, config.models, config.limit
+    return replace(
+        config,
+        camera=replace(
+            camera,
+            source=camera.source if is_live(camera.source) else anchor(camera.source),
+            recovery_file=camera.recovery_file and anchor(camera.recovery_file),
+        ),
+        models=replace(models, folder=anchor(models.folder), recogniser=models.recogniser and anchor(models.recogniser)),
+        signs=SignsConfig([anchor(name) for name in config.signs.rules]),
+        limit=replace(limit, state_file=limit.state_file and anchor(limit.state_file)),
+    )

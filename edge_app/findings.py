@@ -1,0 +1,54 @@
+"""What one look at a frame finds. Each stage fills in its own fields."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from edge_app.geometry import Box, grow
+from edge_app.vision.faces import Face
+
+Yuv = tuple[float, float, float]
+
+
+class Strokes(Struct, frozen=True):
+    """The lettering that the stroke width transform segmented."""
+
+    letters: int
+    width_px: float
+    dark_on_light: bool
+    ink: Yuv
+
+
+class WordRegion(Struct, frozen=True):
+    """`box` is the word as if level; its line really falls by `slope` about the box's centre."""
+
+    box: Box
+    belief: float
+    slope: float = 0.0
+    paper: Yuv = (128.0, 128.0, 128.0)
+    strokes: Strokes | None = None
+    textness: float = 0.0
+    """The validator's output: above zero is text."""
+    was_read: bool = False
+    text: str | None = None
+    """None after a read means another script; empty means nothing legible."""
+    confidence: float = 0.0
+    sharpness: float = 0.0
+
+    @property
+    def outline(self) -> Box:
+        return grow(self.box, 0.0, abs(self.slope) * self.box[2] / 2)
+
+
+class SignRegion(Struct, frozen=True):
+    box: Box
+    face: Face
+    face_confidence: float
+    number: int | None = None
+    number_confidence: float = 0.0
+    paper: Yuv = (128.0, 128.0, 128.0)
+
+
+class Findings(Struct, frozen=True):
+    words: list[WordRegion] = []
+    signs: list[SignRegion] = []

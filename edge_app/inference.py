@@ -1,0 +1,60 @@
+"""Loads and runs an ONNX model."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from edge_app.errors import SignTrackError
+
+CHECKSUM_LINE = re.compile(r"(?<=SHA-256: `)[0-9a-f]{64}")
+_FATAL_ONLY = 4
+
+
+def read_model(path: Path) -> bytes:
+    """The file's bytes, checked against the checksum on its card if it has one."""
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise SignTrackError(f"model {path}: {error.strerror}") from error
+    card = path.with_suffix(".md")
+    stated = CHECKSUM_LINE.search(card.read_text("utf-8")) if card.exists() else None
+    if stated and stated[0] != hashlib.sha256(content).hexdigest():
+        raise SignTrackError(f"model {path} is corrupt: its checksum is not the one in {card.name}")
+    return content
+
+
+class Model:
+    def __init__(self, path: Path, threads: int = 1) -> None:
+        content, options = read_model(path), onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = _FATAL_ONLY
+        options.enable_mem_pattern = False  # it would keep a plan for every input shape ever seen
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"], enable_fallback=0)
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise SignTrackError(f"model {path} does not load: {error}") from error
+        self._inputs = [node.name for node in self._session.get_inputs()]
+
+    @property
+    def provider(self) -> str:
+        return str(self._session.get_providers()[0])
+
+    @property
+    def input_shape(self) -> list[int | str | None]:
+        return list(self._session.get_inputs()[0].shape)
+
+    def __call__(self, *inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
+        return list(self._session.run(None, dict(zip(self._inputs, inputs, strict=True))))
+
+
+def softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
+    odds = np.exp(logits - logits.max(-1, keepdims=True))
+    return np.asarray(odds / odds.sum(-1, keepdims=True))

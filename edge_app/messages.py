@@ -1,0 +1,197 @@
+"""Everything that SignTrack publishes. Imports nothing heavy, so that subscribers can use it."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, ClassVar, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+SCHEMA_VERSION = 1
+DEFAULT_ENDPOINT = "tcp://127.0.0.1:5590"
+UNREAD_PLAQUE = "unread_plaque"
+"""The condition of a limit with a plaque that is too small, too blurred or too foreign to read."""
+
+PixelBox = Annotated[tuple[float, float, float, float], Meta(description="x, y, width and height in source pixels")]
+Instant = Annotated[int, Meta(description="CLOCK_MONOTONIC, in nanoseconds")]
+Probability = Annotated[float, Meta(ge=0, le=1)]
+Unit = Literal["mph", "km/h"]
+SignKind = Literal[
+    "speed_limit", "speed_limit_end", "speed_advisory", "speed_limit_ahead", "stop", "yield", "no_entry",
+    "height_limit", "weight_limit", "route", "exit", "street_name", "guide", "parking", "road_work", "detour", "text",
+]  # fmt: skip
+FrameStatus = Literal["tracked", "predicted", "missed"]
+StageState = Literal["starting", "running", "restarting", "crash_loop"]
+CameraState = Literal["connecting", "ok", "frozen", "black", "covered", "disconnected", "ended"]
+UnknownReason = Literal["no_sign_yet", "ended", "expired", "blind", "ambiguous"]
+
+
+class Word(Struct, frozen=True, kw_only=True):
+    """One word. `text` is null until it is read with confidence, and in a script that the reader lacks."""
+
+    box: PixelBox
+    text: str | None
+    score: Probability
+
+
+class Sign(Struct, frozen=True, kw_only=True):
+    """One panel. Only the three kinds that state a speed have a `value`; `text` has a line for each row."""
+
+    box: PixelBox
+    kind: SignKind
+    value: int | None = None
+    unit: Unit | None = None
+    conditions: list[str] = []
+    text: str | None = None
+    score: Probability
+
+
+class TrackedWord(Word, frozen=True, kw_only=True):
+    """A word with an id that stays the same while it is in view."""
+
+    track: int
+
+
+class TrackedSign(Sign, frozen=True, kw_only=True):
+    """A sign with an id that stays the same while it is in view."""
+
+    track: int
+
+
+class Still(Struct, frozen=True):
+    """What `signtrack detect --json` prints for a picture."""
+
+    image: str
+    words: list[Word]
+    signs: list[Sign]
+
+
+class Message(Struct, frozen=True, kw_only=True):
+    """`run` changes when the service restarts. `seq` counts from 0 in each topic, so a jump is a gap."""
+
+    topic: ClassVar[str]
+    schema: int = SCHEMA_VERSION
+    run: str = ""
+    seq: int = 0
+
+
+class FrameMessage(Message, frozen=True, kw_only=True):
+    """The one answer to a camera frame. `examined` is the newest frame that detection has finished."""
+
+    topic = "frame"
+    frame: int
+    capture_ns: Instant
+    status: FrameStatus
+    examined: int | None
+    blind: bool
+    words: list[TrackedWord]
+    signs: list[TrackedSign]
+
+
+class SignMessage(Message, frozen=True, kw_only=True):
+    """A passing sign. All its events have the same `id`, even if it stands on both sides of the road."""
+
+    topic = "sign"
+    event: Literal["confirmed", "changed", "left"]
+    id: int
+    track: int
+    frame: int
+    box: PixelBox
+    kind: SignKind
+    value: int | None
+    unit: Unit | None
+    conditions: list[str]
+    text: str | None
+    confidence: Probability
+    first_seen_ns: Instant
+    last_seen_ns: Instant
+
+
+class ConditionalLimit(Struct, frozen=True):
+    """A limit that holds only for some vehicles or at some times."""
+
+    value: int
+    unit: Unit | None
+    conditions: list[str]
+
+
+class LimitMessage(Message, frozen=True, kw_only=True):
+    """The general limit in force. `sign` is the `id` of its source; a remembered limit has none."""
+
+    topic = "limit"
+    state: Literal["known", "remembered", "unknown"]
+    value: int | None = None
+    unit: Unit | None = None
+    sign: int | None = None
+    age_s: float | None = None
+    expires_in_s: float | None = None
+    reason: UnknownReason | None = None
+    conditional: list[ConditionalLimit] = []
+    blind: bool = False
+
+
+class Times(Struct, frozen=True):
+    """Milliseconds for each piece of recent work."""
+
+    p50_ms: float = 0.0
+    p99_ms: float = 0.0
+    max_ms: float = 0.0
+
+
+class StageHealth(Struct, frozen=True):
+    """`processed` counts work done since the service started, across restarts."""
+
+    pid: int | None
+    state: StageState
+    restarts: int
+    processed: int
+    times: Times
+    provider: str | None
+
+
+class CameraHealth(Struct, frozen=True):
+    """`detail` is the last error, without any password."""
+
+    state: CameraState = "connecting"
+    width: int = 0
+    height: int = 0
+    resolution_changes: int = 0
+    reconnects: int = 0
+    detail: str | None = None
+
+
+class OutputHealth(Struct, frozen=True):
+    """CAN, serial, or the file that remembers the limit."""
+
+    ok: bool
+    errors: int
+    detail: str | None
+
+
+class HealthMessage(Message, frozen=True, kw_only=True):
+    """`shed` counts dropped work by reason; `shed_level` is 0 when nothing is being given up."""
+
+    topic = "health"
+    uptime_s: float
+    blind: bool
+    stages: dict[str, StageHealth]
+    provider: str | None
+    shed: dict[str, int]
+    shed_level: int
+    frames: dict[str, int]
+    camera: CameraHealth
+    outputs: dict[str, OutputHealth]
+
+
+TOPICS: dict[str, type[Message]] = {kind.topic: kind for kind in (FrameMessage, SignMessage, LimitMessage, HealthMessage)}
+
+
+def json_schema() -> dict[str, Any]:
+    """A message on a topic is valid against `properties[topic]`."""
+    references, definitions = msgspec.json.schema_components(TOPICS.values())
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "SignTrack messages, by topic",
+        "properties": dict(zip(TOPICS, references, strict=True)),
+        "$defs": definitions,
+    }

@@ -1,0 +1,117 @@
+"""Groups words into panels, and a panel's words into lines."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from edge_app import geometry
+from edge_app.findings import Findings, SignRegion, WordRegion, Yuv
+from edge_app.geometry import Box, area, centre, covered, shared_height, shared_width
+from edge_app.vision.colour import same_paint
+from edge_app.vision.faces import LIMIT_FACES, Face
+
+Line = list[WordRegion]
+_PICTURES_A_LIMIT = (Face.LIMIT_AHEAD, Face.SYMBOL, Face.ROAD_WORK, Face.LIMIT_END, Face.OBSCURED_LIMIT)
+
+
+@dataclass
+class Panel:
+    """`sign` is the face that the words are painted on, if the net saw one."""
+
+    lines: list[Line]
+    sign: SignRegion | None = None
+
+    @cached_property
+    def words(self) -> list[WordRegion]:
+        return [word for line in self.lines for word in line]
+
+    @cached_property
+    def box(self) -> Box:
+        return self.sign.box if self.sign else geometry.union(word.outline for word in self.words)
+
+    @cached_property
+    def rows(self) -> list[str]:
+        """The lines that were read."""
+        return [row for line in self.lines if (row := " ".join(word.text for word in line if word.text))]
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join(self.rows).upper()
+
+    @property
+    def paper(self) -> Yuv:
+        if self.sign and (self.sign.face is Face.LIMIT_AHEAD or not self.words):
+            return self.sign.paper
+        return max(self.words, key=lambda word: area(word.box)).paper
+
+    @cached_property
+    def numerals(self) -> list[WordRegion]:
+        """Numbers set as a speed is: the tallest thing on their line, and not small print."""
+        tallest = max((word.box[3] for word in self.words), default=0.0)
+        heads = (max(line, key=lambda word: word.box[3]) for line in self.lines)
+        return [w for w in heads if w.text and w.text.isascii() and w.text.isdigit() and len(w.text) <= 3 and w.box[3] > 0.6 * tallest]
+
+    def is_stacked_with(self, other: Panel) -> bool:
+        """Directly above or below, as plaques on one post are."""
+        a, b = self.box, other.box
+        narrower, wider = sorted((a[2], b[2]))
+        return wider < 2.6 * narrower and shared_width(a, b) > 0.7 * narrower and -shared_height(a, b) < 0.45 * wider
+
+
+def _on_one_line(a: WordRegion, b: WordRegion) -> bool:
+    (ax, ay), (bx, by) = centre(a.box), centre(b.box)
+    return abs(ay + (a.slope + b.slope) / 2 * (bx - ax) - by) < 0.5 * max(a.box[3], b.box[3]) and shared_width(a.box, b.box) < 0.5 * min(a.box[2], b.box[2])
+
+
+def in_reading_order(words: Sequence[WordRegion]) -> list[Line]:
+    lines: list[Line] = []
+    for word in sorted(words, key=lambda word: word.box[0]):
+        line = next((line for line in lines if _on_one_line(line[-1], word)), None)
+        if line is None:
+            lines.append([word])
+        else:
+            line.append(word)
+    return sorted(lines, key=lambda line: sum(centre(word.box)[1] for word in line) / len(line))
+
+
+def _adjacent(a: WordRegion, b: WordRegion) -> bool:
+    shorter, taller = sorted((a.box[3], b.box[3]))
+    across, down = -shared_width(a.box, b.box), -shared_height(a.outline, b.outline)
+    near = (down < -0.4 * shorter and across < 1.5 * taller) or (across < 0 and down < 0.7 * (shorter + taller))
+    return near and taller < 4.5 * shorter and same_paint(a.paper, b.paper)
+
+
+def _clusters(words: Sequence[WordRegion]) -> list[list[WordRegion]]:
+    clusters: list[list[WordRegion]] = []
+    for word in words:
+        touched = [any(_adjacent(word, other) for other in cluster) for cluster in clusters]
+        joined = [other for cluster, touches in zip(clusters, touched, strict=True) if touches for other in cluster]
+        clusters = [cluster for cluster, touches in zip(clusters, touched, strict=True) if not touches] + [[*joined, word]]
+    return clusters
+
+
+def _sections(panel: Panel) -> list[Panel]:
+    """SPEED LIMIT 65 over TRUCKS 55 or MINIMUM 45 is several signs on one board."""
+    if len(panel.numerals) < 2 or not any(legend in panel.text for legend in ("LIMIT", "MAXIMUM")):
+        return [panel]
+    ends = [i + 1 for i, line in enumerate(panel.lines) if any(word in panel.numerals[:-1] for word in line)]
+    return [Panel(panel.lines[start:end]) for start, end in zip([0, *ends], [*ends, None], strict=True)]
+
+
+def _is_pictured(sign: SignRegion, signs: Sequence[SignRegion]) -> bool:
+    return sign.face in (*LIMIT_FACES, Face.LIMIT_AHEAD) and any(
+        other.face in _PICTURES_A_LIMIT and covered(sign.box, other.box) > 0.8 and area(other.box) > 1.8 * area(sign.box)
+        for other in signs
+    )
+
+
+def find_panels(findings: Findings) -> list[Panel]:
+    signs = sorted((s for s in findings.signs if not _is_pictured(s, findings.signs)), key=lambda sign: area(sign.box))
+    panels, free = [], findings.words
+    for sign in signs:
+        panels.append(Panel(in_reading_order([w for w in free if covered(w.box, sign.box) > 0.6]), sign))
+        free = [word for word in free if covered(word.box, sign.box) <= 0.6]
+    panels += [Panel(in_reading_order(cluster)) for cluster in _clusters(free)]
+    return [section for panel in panels for section in _sections(panel)]

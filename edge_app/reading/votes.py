@@ -1,0 +1,124 @@
+"""Many looks at one word or sign, added up."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from msgspec.structs import replace
+
+from edge_app.findings import SignRegion, Strokes, WordRegion, Yuv
+from edge_app.vision.faces import Face
+from edge_app.vision.validator import evidence
+
+Choice = TypeVar("Choice", bound=Hashable)
+_FADE = 0.85
+"""Each look fades the earlier ones, so that a lit sign can change its number."""
+_MAX_CHOICES = 12
+_TRUSTED_TEXT, _STILL_TRUSTED_TEXT = 0.85, 0.6
+_GIBBERISH_CONFIDENCE, _GIBBERISH_READS, _GIBBERISH_HEIGHT_PX = 0.25, 4, 12
+
+
+@dataclass
+class Tally:
+    weight: float = 0.0
+    looks: int = 0
+    doubt: float = 1.0
+
+
+class Votes(Generic[Choice]):
+    def __init__(self) -> None:
+        self._tallies: dict[Choice, Tally] = {}
+
+    def add(self, choice: Choice, confidence: float, quality: float) -> None:
+        for other in self._tallies.values():
+            other.weight *= _FADE
+        tally = self._tallies.setdefault(choice, Tally())
+        tally.weight += quality * confidence**2 + 1e-9
+        tally.looks += 1
+        # Looks at one sign share their mistakes, so a repeat removes only a little doubt.
+        tally.doubt = min(1 - confidence, tally.doubt * (1 - 0.25 * confidence**2))
+        if len(self._tallies) > _MAX_CHOICES:
+            del self._tallies[min(self._tallies, key=lambda key: self._tallies[key].weight)]
+
+    def leader(self) -> tuple[Choice | None, float, int]:
+        """The leading choice, its confidence and its number of looks."""
+        if not self._tallies:
+            return None, 0.0, 0
+        choice, tally = max(self._tallies.items(), key=lambda item: item[1].weight)
+        share = tally.weight / sum(other.weight for other in self._tallies.values())
+        return choice, (1 - tally.doubt) * min(share / 0.8, 1.0), tally.looks
+
+
+def _size_quality(height_px: float) -> float:
+    return min(height_px, 32.0) ** 2
+
+
+def _plain(text: str) -> str:
+    return "".join(filter(str.isalnum, text.upper()))
+
+
+class WordRecord:
+    """The thesis's record of a word: text, colour, stroke width, height and letter count."""
+
+    def __init__(self) -> None:
+        self._votes: Votes[str | None] = Votes()
+        self._written: dict[str | None, tuple[float, str | None]] = {}
+        self.text: str | None = None
+        self.confidence = self.evidence = self.slope = self.read_height_px = 0.0
+        self.paper: Yuv = (128.0, 128.0, 128.0)
+        self.strokes: Strokes | None = None
+        self.settled = self.foreign = False
+        self._bad_reads = 0
+
+    @property
+    def gibberish(self) -> bool:
+        return self._bad_reads >= _GIBBERISH_READS and self.text is None
+
+    def add(self, word: WordRegion) -> None:
+        self.evidence += (evidence(word) - self.evidence) * (0.4 if self.read_height_px else 1.0)
+        self.slope, self.paper, self.strokes = word.slope, word.paper, word.strokes or self.strokes
+        if not word.was_read:
+            return
+        self.read_height_px = word.box[3]
+        if word.confidence > _GIBBERISH_CONFIDENCE:
+            self._bad_reads = 0
+        elif word.box[3] >= _GIBBERISH_HEIGHT_PX:
+            self._bad_reads += 1
+        key, quality = word.text and _plain(word.text), _size_quality(word.box[3]) * (0.3 + word.sharpness)
+        self._votes.add(key, word.confidence, quality)
+        leader, self.confidence, looks = self._votes.leader()
+        if quality * word.confidence >= self._written.get(key, (0.0, None))[0]:
+            self._written = {k: v for k, v in self._written.items() if k == leader} | {key: (quality * word.confidence, word.text)}
+        needed = _STILL_TRUSTED_TEXT if self.text and _plain(self.text) == leader else _TRUSTED_TEXT
+        trusted = looks >= 2 and self.confidence >= needed
+        self.text = self._written.get(leader, (0.0, leader))[1] if trusted and leader else None
+        self.foreign = leader is None and looks >= 2
+        self.settled = looks >= 3 and self.confidence >= 0.95 and key == leader
+
+
+class SignRecord:
+    def __init__(self) -> None:
+        self._faces: Votes[Face] = Votes()
+        self._numbers: Votes[int | None] = Votes()
+        self.voted = SignRegion((0, 0, 0, 0), Face.NOT_A_SIGN, 0.0)
+        self.read_height_px = 0.0
+        self.settled = False
+
+    def add(self, sign: SignRegion) -> None:
+        self.read_height_px, quality = sign.box[3], _size_quality(sign.box[3] / 2.5)
+        # A pole passing in front says nothing against what was seen in the clear.
+        self._faces.add(sign.face, sign.face_confidence, quality * (0.3 if sign.face is Face.OBSCURED_LIMIT else 1))
+        face, face_confidence, face_looks = self._faces.leader()
+        if sign.face is face:
+            self._numbers.add(sign.number, sign.number_confidence, quality)
+        number, number_confidence, number_looks = self._numbers.leader()
+        self.voted = replace(
+            sign,
+            face=sign.face if face is None else face,
+            face_confidence=face_confidence if face_looks >= 2 else 0.0,
+            number=number if number_looks >= 2 else None,
+            number_confidence=number_confidence,
+        )
+        self.settled = face_looks >= 4 and face_confidence >= 0.9

@@ -1,0 +1,51 @@
+"""The desk driver: every stage in one process, on a virtual clock, so the output is the same every time."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+from collections.abc import Iterator
+
+from edge_app.camera.feed import check_source
+from edge_app.config import Config
+from edge_app.errors import SignTrackError
+from edge_app.messages import Message
+from edge_app.runtime.board import Board
+from edge_app.runtime.mailbox import Mailbox
+from edge_app.runtime.ring import FrameRing
+from edge_app.stages import table
+from edge_app.stages.stage import Context
+from edge_app.stages.topics import Topic
+
+
+def replay(config: Config) -> Iterator[Message]:
+    """Everything that the service would publish for `config.camera.source`."""
+    check_source(config.camera.source)
+    context = Context(config, FrameRing(), Board(table.NAMES))
+    stages = {spec: spec.build(context) for spec in table.STAGES}
+    mailboxes = {spec: Mailbox(spec, stage.report) for spec, stage in stages.items()}
+    free_ns, order = dict.fromkeys(stages, 0), itertools.count()
+    in_flight: list[tuple[int, int, Topic]] = []
+    now_ns, publisher = 0, stages[table.PUBLISHER]
+
+    def next_turn_ns(spec: table.StageSpec) -> float:
+        wake_ns = now_ns if mailboxes[spec] else stages[spec].wake_ns
+        return float("inf") if wake_ns is None else max(wake_ns, free_ns[spec], now_ns)
+
+    while not publisher.report.finished:
+        spec = min(stages, key=next_turn_ns)
+        if in_flight and in_flight[0][0] <= next_turn_ns(spec):
+            now_ns, _, arrived = heapq.heappop(in_flight)
+            for reader in table.readers_of(arrived):
+                mailboxes[reader].put(arrived)
+            continue
+        now_ns, stage = int(next_turn_ns(spec)), stages[spec]
+        outgoing = stage.handle(mailboxes[spec].take(), now_ns) if mailboxes[spec] else stage.tick(now_ns)
+        free_ns[spec] = now_ns + int(spec.delay_ms * 1e6) * bool(outgoing)
+        for message in outgoing:
+            if isinstance(message, Topic):
+                heapq.heappush(in_flight, (free_ns[spec], next(order), message))
+            else:
+                yield message
+    if publisher.report.error:
+        raise SignTrackError(publisher.report.error)

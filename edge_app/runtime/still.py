@@ -1,0 +1,63 @@
+"""The detection stages on one picture, with no tracker to vote."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from edge_app.config import Config
+from edge_app.findings import Findings, WordRegion
+from edge_app.geometry import clip, covered, rounded
+from edge_app.messages import Sign, Word
+from edge_app.picture import Picture
+from edge_app.reading.meaning import Interpreter
+from edge_app.reading.rules import load_rules
+from edge_app.runtime.board import Board
+from edge_app.runtime.ring import FrameRing
+from edge_app.stages import table
+from edge_app.stages.roi import RoiStage
+from edge_app.stages.stage import Context, RefiningStage
+from edge_app.vision.regions import WorkLimits
+from edge_app.vision.validator import evidence
+
+_TRUSTED_TEXT = 0.4
+_MAX_REGIONS = 400
+_MOST_REDUCTION = 2.2
+_MAX_ROI_PIXELS = 6_000_000
+
+
+def _word_score(word: WordRegion) -> float:
+    """Between 0 and 1; a word stands at a half. A lone character is easily imagined, so it needs more."""
+    letters = sum(map(str.isalnum, word.text or ""))
+    support = evidence(word) + (1.5 if letters > 1 else 0.4) * word.confidence - 0.5
+    return min(max(0.5 + support / 5, 0.0), 1.0)
+
+
+class StillReader:
+    def __init__(self, config: Config) -> None:
+        context = Context(config, FrameRing(), Board(table.NAMES))
+        roi, *later = (spec.build(context) for spec in table.DETECTION)
+        assert isinstance(roi, RoiStage)
+        self._roi, self._later = roi, [stage for stage in later if isinstance(stage, RefiningStage)]
+        self._interpret = Interpreter(load_rules(config.signs.rules), config.region)
+        self._roi_pixels = config.budget.roi_pixels
+
+    def examine(self, picture: Picture) -> Findings:
+        """A still has no deadline and no second chance, so a large one is reduced less than a video frame."""
+        pixels = max(self._roi_pixels, min(int(picture.luma.size / _MOST_REDUCTION**2), _MAX_ROI_PIXELS))
+        findings = self._roi.find(picture, WorkLimits(pixels, _MAX_REGIONS, pixels))
+        for stage in self._later:
+            findings = stage.refine(picture, findings, ())
+        return findings
+
+    def __call__(self, picture: Picture) -> tuple[list[Word], list[Sign]]:
+        findings = self.examine(picture)
+        words = [
+            word if word.confidence >= _TRUSTED_TEXT and word.text else replace(word, text=None)
+            for word in findings.words
+            if _word_score(word) >= 0.5 or (word.confidence >= _TRUSTED_TEXT and any(covered(word.box, s.box) > 0.7 for s in findings.signs))
+        ]
+        signs = [meaning.sign for meaning in self._interpret(replace(findings, words=words), picture.size)]
+        return [
+            Word(box=rounded(clip(word.outline, picture.size)), text=word.text, score=round(word.confidence if word.text else _word_score(word) / 2, 3))
+            for word in sorted(words, key=lambda word: (word.box[1], word.box[0]))
+        ], signs

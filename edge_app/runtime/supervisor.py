@@ -1,0 +1,169 @@
+"""Starts, watches and restarts the stages, and answers to systemd.
+
+Stages are forked from this process after it has loaded the libraries and kernels. They share that memory, and a
+replacement is up in a fraction of a second. Forking is safe because it starts no thread, ZeroMQ context or model.
+"""
+
+from __future__ import annotations
+
+import gc
+import logging
+import multiprocessing
+import multiprocessing.connection
+import os
+import signal
+import time
+import uuid
+from dataclasses import dataclass, field
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+
+from edge_app.bus.outputs import check_outputs
+from edge_app.camera.address import redact
+from edge_app.camera.feed import check_source
+from edge_app.config import Config
+from edge_app.errors import SignTrackError
+from edge_app.runtime import instance, systemd, worker
+from edge_app.runtime.board import Board, Process, Report, Roster
+from edge_app.runtime.ring import FrameRing
+from edge_app.stages import table
+from edge_app.stages.stage import Context
+
+_POLL_S = 0.02
+_STALL_S, _SLOWEST_START_S = 1.5, 30.0
+_SHORT_LIFE_S, _SHORT_LIVES_IN_A_LOOP, _LONGEST_BACK_OFF_S = 3.0, 3, 8.0
+_STOP_GRACE_S = 1.5
+_PROGRESS_S = 2.0
+_COMPILE_ALLOWANCE_US = 600_000_000
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Child:
+    spec: table.StageSpec
+    status: Process = field(default_factory=Process)
+    process: BaseProcess | None = None
+    started_s: float = 0.0
+    start_at_s: float = 0.0
+    short_lives: int = 0
+    has_worked: bool = False
+
+
+def compile_kernels() -> None:
+    for spec in table.STAGES:
+        spec.stage_class().compile_kernels()
+
+
+def serve(config: Config) -> None:
+    """Returns at the end of a file, or on SIGTERM or Ctrl-C."""
+    check_source(config.camera.source)
+    check_outputs(config)
+    with instance.claim(config.publish.endpoint) as sockets:
+        systemd.notify("STATUS=Loading", f"EXTEND_TIMEOUT_USEC={_COMPILE_ALLOWANCE_US}")
+        compile_kernels()
+        gc.freeze()  # the collector would otherwise touch, and so copy, every shared page
+        Supervisor(Context(config, FrameRing(), Board(table.NAMES), uuid.uuid4().hex), sockets).run()
+
+
+class Supervisor:
+    def __init__(self, context: Context, sockets: Path) -> None:
+        self._context, self._sockets = context, sockets
+        self._children = [Child(spec) for spec in table.STAGES]
+        self._stopping = self._ready = False
+        self._awake_since_s = self._polled_s = self._fed_s = 0.0
+
+    def run(self) -> None:
+        for number in worker.STOP_SIGNALS:
+            signal.signal(number, self._on_signal)
+        try:
+            while not self._stopping and not self._poll():
+                sentinels = [child.process.sentinel for child in self._children if child.process]
+                multiprocessing.connection.wait(sentinels, 4 * _POLL_S if self._ready else _POLL_S)
+        finally:
+            systemd.notify("STOPPING=1")
+            self._stop_all()
+
+    def _on_signal(self, *_: object) -> None:
+        self._stopping = True
+
+    def _report(self, spec: table.StageSpec) -> Report:
+        return self._context.board.reports[spec.name].read(Report)
+
+    def _poll(self) -> bool:
+        """True once the file has been answered to its end."""
+        now_s = time.monotonic()
+        if now_s - self._polled_s > _STALL_S / 2:  # the whole machine stood still: that is no stage's fault
+            self._awake_since_s = now_s
+        self._polled_s = now_s
+        for child in self._children:
+            if child.process:
+                self._watch(child, child.process, now_s)
+            elif now_s >= child.start_at_s and (child.spec is not table.CAMERA or self._others_are_up()):
+                self._start(child, now_s)
+        self._context.board.roster.write(Roster({child.spec.name: child.status for child in self._children}))
+        publisher = self._report(table.PUBLISHER)
+        if publisher.finished and publisher.error:
+            raise SignTrackError(publisher.error)
+        self._tell_systemd(publisher, now_s)
+        return publisher.finished
+
+    def _others_are_up(self) -> bool:
+        return all(child.has_worked for child in self._children if child.spec is not table.CAMERA)
+
+    def _start(self, child: Child, now_s: float) -> None:
+        arguments = (child.spec, self._context, self._sockets, os.getpid())
+        child.process, child.started_s = multiprocessing.get_context("fork").Process(target=worker.work, args=arguments), now_s
+        signal.pthread_sigmask(signal.SIG_BLOCK, worker.STOP_SIGNALS)  # until the child has handlers of its own
+        child.process.start()
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, worker.STOP_SIGNALS)
+        child.status.pid = child.process.pid
+
+    def _watch(self, child: Child, process: BaseProcess, now_s: float) -> None:
+        alive, report = process.is_alive(), self._report(child.spec)
+        beating = report.pid == process.pid
+        silent_s = now_s - max(report.beat_ns / 1e9 if beating else child.started_s, self._awake_since_s)
+        if alive and silent_s <= (_STALL_S if beating else _SLOWEST_START_S):
+            if now_s - child.started_s > _SHORT_LIFE_S:
+                child.short_lives = 0
+            if beating and child.short_lives < _SHORT_LIVES_IN_A_LOOP:
+                child.status.state, child.has_worked = "running", True
+            return
+        process.kill()
+        process.join(_STOP_GRACE_S)
+        if not self._ready and (process.exitcode == worker.REFUSED or (report.error and not child.has_worked)):
+            raise SignTrackError(redact(report.error or "", self._context.config.camera.source))
+        cause = "stopped responding" if alive else f"failed: {report.error}" if report.error else f"exited with status {process.exitcode}"
+        self._schedule_restart(child, redact(cause, self._context.config.camera.source), now_s)
+
+    def _schedule_restart(self, child: Child, cause: str, now_s: float) -> None:
+        child.short_lives += now_s - child.started_s <= _SHORT_LIFE_S
+        excess = child.short_lives - _SHORT_LIVES_IN_A_LOOP
+        child.process, child.start_at_s = None, now_s + (min(2.0 ** min(excess - 1, 8), _LONGEST_BACK_OFF_S) if excess >= 0 else 0)
+        child.status = Process(None, "crash_loop" if excess >= 0 else "restarting", child.status.restarts + 1)
+        if excess >= 0:
+            log.error("%s is in a crash loop; it %s", child.spec.name, cause)
+        else:
+            log.warning("restarting %s, which %s", child.spec.name, cause)
+
+    def _tell_systemd(self, publisher: Report, now_s: float) -> None:
+        progressing = publisher.progress_ns > 0 and now_s - publisher.progress_ns / 1e9 < _PROGRESS_S
+        if progressing and not self._ready:
+            self._ready = True
+            systemd.notify("READY=1", "STATUS=Answering frames")
+            log.info("publishing on %s", self._context.config.publish.endpoint)
+        # A restart would not plug a camera back in, and would silence the buses that are saying so.
+        unplugged = self._report(table.CAMERA).camera.state == "disconnected" and now_s - publisher.beat_ns / 1e9 < _STALL_S
+        interval_s = systemd.watchdog_interval_s()
+        if interval_s and self._ready and (progressing or unplugged) and now_s - self._fed_s >= interval_s:
+            self._fed_s = now_s
+            systemd.notify("WATCHDOG=1", "STATUS=" + ("Answering frames" if progressing else "Blind: waiting for the camera"))
+
+    def _stop_all(self) -> None:
+        processes = [child.process for child in self._children if child.process]
+        for process in processes:
+            process.terminate()
+        deadline_s = time.monotonic() + _STOP_GRACE_S
+        for process in processes:
+            process.join(max(deadline_s - time.monotonic(), 0))
+            process.kill()
+            process.join(_STOP_GRACE_S)

@@ -1,0 +1,1 @@
+"""One thin file for each process, and the table that connects them."""

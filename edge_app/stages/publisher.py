@@ -1,0 +1,153 @@
+"""publisher: answers each frame on time, and announces signs, the limit and the service's health."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from edge_app.bus.outputs import Outputs
+from edge_app.messages import FrameMessage, HealthMessage, LimitMessage, Message, StageHealth
+from edge_app.reading.limit import CurrentLimit
+from edge_app.reading.passing import SignLog
+from edge_app.runtime.board import Process, Report, Roster
+from edge_app.runtime.budget import SHED_ORDER, LoadGovernor
+from edge_app.runtime.deadlines import FrameAnswers
+from edge_app.stages.stage import Context, Outgoing, Stage
+from edge_app.stages.topics import Captured, Ended, Load, Topic, Tracks
+
+_SECOND_NS = 1_000_000_000
+_POLL_NS = 100_000_000
+_BLIND_AFTER_NS = _SECOND_NS
+_STALE_NS = 300_000_000
+
+
+class Ledger(Struct):
+    """What outlives a restart of this stage."""
+
+    started_ns: int | None = None
+    answered: int = -1
+    examined: int | None = None
+    sequences: dict[str, int] = {}
+    frames: dict[str, int] = field(default_factory=lambda: dict.fromkeys(("tracked", "predicted", "missed", "late"), 0))
+    signs: SignLog = field(default_factory=SignLog)
+    limit: CurrentLimit = field(default_factory=CurrentLimit)
+
+
+class PublisherStage(Stage):
+    def __init__(self, name: str, context: Context) -> None:
+        super().__init__(name, context)
+        self._ledger = self.keepsake.read(Ledger)
+        self._answers = FrameAnswers(self.config.budget.budget_ms, self._ledger.answered, self._ledger.examined)
+        self._governor, self._outputs = LoadGovernor(), Outputs(self.config) if context.run else None
+        self._first_ns: int | None = None
+        self._examined_ns = self._frame_gap_ns = self._captured_ns = self._limit_due_ns = self._health_due_ns = 0
+        self._picture_ok, self._limit, self._restarts = False, LimitMessage(state="unknown"), 0
+        self._ending: tuple[int, Ended] | None = None
+        self.wake_ns = 0
+
+    def handle(self, message: Topic, now_ns: int) -> Outgoing:
+        self._begin(now_ns)
+        frames: list[FrameMessage] = []
+        events: list[Message] = []
+        if isinstance(message, Ended):
+            self._ending = now_ns + int(self.config.budget.budget_ms * 1e6) + _POLL_NS, message
+        elif isinstance(message, Captured | Tracks) and message.ref.capture_ns < (self._first_ns or 0) - _STALE_NS:
+            self.report.count_shed("stale_messages")  # queued while this stage was down
+        elif isinstance(message, Captured):
+            self._answers.expect(message.ref, now_ns)
+            self._frame_gap_ns = message.ref.capture_ns - self._captured_ns if message.ref.frame > message.ref.scene and self._captured_ns else 0
+            self._picture_ok, self._captured_ns = message.camera == "ok", message.ref.capture_ns
+        elif isinstance(message, Tracks):
+            if message.examined and message.examined.frame != self._answers.examined:
+                self._examined_ns = now_ns
+                self._governor.key_frame_examined(message.ref.capture_ns - message.examined.capture_ns)
+            frames = self._answers.track(message, now_ns)
+            events += self._ledger.signs.see(message.signs, message.ref.frame, message.ref.capture_ns)
+        return self._announce(frames, events, now_ns)
+
+    def tick(self, now_ns: int) -> Outgoing:
+        self._begin(now_ns)
+        return self._announce(self._answers.overdue(now_ns), [], now_ns)
+
+    def close(self) -> None:
+        if self._outputs:
+            self._outputs.close()
+
+    def _begin(self, now_ns: int) -> None:
+        if self._first_ns is None:
+            self._first_ns = now_ns
+        if self._ledger.started_ns is None:
+            self._ledger.started_ns = now_ns
+            if self._outputs and (remembered := self._outputs.recall_limit(now_ns)):
+                self._ledger.limit.behind = remembered
+
+    def _is_seeing(self, now_ns: int) -> bool:
+        """Whether detections are still coming through the whole chain."""
+        patience_ns = _BLIND_AFTER_NS + 2 * (self._frame_gap_ns + self.config.budget.key_interval_ms * 1e6 * (self._governor.level > 1))
+        return self._examined_ns > 0 and now_ns - self._examined_ns < patience_ns
+
+    def _announce(self, frames: Sequence[FrameMessage], events: list[Message], now_ns: int) -> Outgoing:
+        ledger, seeing = self._ledger, self._is_seeing(now_ns)
+        blind = not (seeing and self._picture_ok)
+        for frame in frames:
+            ledger.frames[frame.status] += 1
+            ledger.frames["late"] += now_ns - frame.capture_ns > self.config.budget.budget_ms * 1e6
+            self._governor.frame_answered(frame.status == "tracked")
+            self.report.processed += 1
+            if frame.status == "tracked" and seeing:
+                self.report.progress_ns = now_ns
+        finished = self._ending is not None and now_ns >= self._ending[0]
+        events += ledger.signs.expire(now_ns, everything=finished)
+        messages = [*(replace(frame, blind=blind) for frame in frames), *events, *self._limit_news(blind, now_ns)]
+        load: list[Topic] = []
+        if now_ns >= self._health_due_ns:
+            self._health_due_ns = now_ns + _SECOND_NS
+            messages.append(self._health(blind, now_ns))
+            load.append(Load(self._governor.level))
+        messages = [self._stamped(message) for message in messages]
+        if messages:
+            ledger.answered, ledger.examined = self._answers.answered, self._answers.examined
+            self.keepsake.write(ledger)
+        if self._outputs:
+            self._outputs.send(messages)
+        self.wake_ns = min(filter(None, (self._answers.deadline_ns, self._limit_due_ns, self._health_due_ns, now_ns + _POLL_NS)))
+        if finished and self._ending:
+            self.report.finished, self.report.error, self.wake_ns = True, self._ending[1].error, None
+        return [*load, *(() if self._outputs else messages)]
+
+    def _limit_news(self, blind: bool, now_ns: int) -> list[Message]:
+        limit = self._ledger.limit.update(self._ledger.signs.in_view, blind, now_ns, self.config.limit)
+        timeless = replace(limit, age_s=None, expires_in_s=None)
+        if timeless == self._limit and now_ns < self._limit_due_ns:
+            return []
+        self._limit, self._limit_due_ns = timeless, now_ns + _SECOND_NS
+        return [limit]
+
+    def _health(self, blind: bool, now_ns: int) -> HealthMessage:
+        board = self.context.board
+        reports, roster = {name: value.read(Report) for name, value in board.reports.items()}, board.roster.read(Roster)
+        stages, shed = {}, dict.fromkeys(SHED_ORDER, 0)
+        for name, report in reports.items():
+            process = roster.stages.get(name, Process())
+            stages[name] = StageHealth(process.pid, process.state, process.restarts, report.processed, report.times, report.provider)
+            shed |= {reason: shed.get(reason, 0) + count for reason, count in report.shed.items()}
+        restarts = sum(stage.restarts for stage in stages.values())
+        self._governor.review(restarts == self._restarts and all(stage.state == "running" for stage in stages.values()))
+        self._restarts = restarts
+        return HealthMessage(
+            uptime_s=round((now_ns - (self._ledger.started_ns or 0)) / 1e9, 1),
+            blind=blind,
+            stages=stages,
+            provider=reports["roi"].provider,
+            shed=shed,
+            shed_level=self._governor.level,
+            frames=dict(self._ledger.frames),
+            camera=reports["camera"].camera,
+            outputs=self._outputs.health() if self._outputs else {},
+        )
+
+    def _stamped(self, message: Message) -> Message:
+        seq = self._ledger.sequences[message.topic] = self._ledger.sequences.get(message.topic, -1) + 1
+        return replace(message, run=self.context.run, seq=seq)

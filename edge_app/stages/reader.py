@@ -1,0 +1,31 @@
+"""reader: spells the words that are not settled yet."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from edge_app.findings import Findings, WordRegion
+from edge_app.geometry import Box, iou
+from edge_app.picture import Picture
+from edge_app.reading.reader import PaddleReader, ShippedReader
+from edge_app.stages.stage import Context, RefiningStage
+from edge_app.stages.topics import Readings
+
+
+class ReaderStage(RefiningStage):
+    writes = Readings
+
+    def __init__(self, name: str, context: Context) -> None:
+        super().__init__(name, context)
+        models = self.config.models
+        self._reader = PaddleReader(Path(models.recogniser), models.threads) if models.recogniser else ShippedReader(self.load_model("reader"))
+        self.report.provider = self._reader.model.provider
+
+    def refine(self, picture: Picture, findings: Findings, settled: Sequence[Box]) -> Findings:
+        words: list[WordRegion] = []
+        for region in findings.words:
+            words += [region] if any(iou(region.box, box) > 0.5 for box in settled) else self._reader.read(picture, region)
+        return replace(findings, words=words)

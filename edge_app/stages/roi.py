@@ -1,0 +1,66 @@
+"""roi: examines key frames, and between them the places that the tracker asks about."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge_app.findings import Findings
+from edge_app.geometry import Box
+from edge_app.picture import Picture
+from edge_app.runtime import budget
+from edge_app.runtime.ring import FrameRef
+from edge_app.stages.stage import Context, Outgoing, Stage
+from edge_app.stages.topics import Captured, Focus, Load, Regions, Topic
+from edge_app.vision.maps import decode_words
+from edge_app.vision.regions import RegionFinder, WorkLimits
+
+_CLOSER_PIXELS_PER_REGION = 6000
+_LOOKS_PER_KEY_FRAME = 2.5
+
+
+class RoiStage(Stage):
+    def __init__(self, name: str, context: Context) -> None:
+        super().__init__(name, context)
+        self._finder = RegionFinder(self.load_model("roi"), self.load_model("sign_face"))
+        self._level, self._budget = 0, self.config.budget
+        self._settled: Sequence[Box] = ()
+        self._key_ns = self._look_ns = -(1 << 62)
+
+    @staticmethod
+    def compile_kernels() -> None:
+        decode_words(np.zeros((5, 2, 2), np.float32))
+
+    def find(self, picture: Picture, limits: WorkLimits) -> Findings:
+        return self._finder.find(picture, limits, self._settled)
+
+    def handle(self, message: Topic, now_ns: int) -> Outgoing:
+        interval_ns = self._budget.key_interval_ms * 1e6
+        if isinstance(message, Load):
+            self._level, self._budget = message.level, budget.at_level(self.config.budget, message.level)
+        elif isinstance(message, Captured) and message.ref.capture_ns - self._key_ns >= interval_ns:
+            self._key_ns = message.ref.capture_ns
+            return self._examine(message.ref, None)
+        elif isinstance(message, Focus):
+            self._settled = message.settled
+            pause_ns = interval_ns / _LOOKS_PER_KEY_FRAME
+            if message.looks and self._look_ns + pause_ns <= message.ref.capture_ns <= self._key_ns + interval_ns - pause_ns / 2:
+                return self._examine(message.ref, message)
+        return ()
+
+    def _examine(self, ref: FrameRef, focus: Focus | None) -> Outgoing:
+        ring, regions, findings = self.context.ring, self._budget.max_regions, None
+        limits = WorkLimits(self._budget.roi_pixels, regions, regions * _CLOSER_PIXELS_PER_REGION)
+        self._look_ns, self._finder.left_out = ref.capture_ns, 0
+        if ring.holds(ref):
+            picture = ring.view(ref)
+            findings = self._finder.revisit(picture, list(focus.looks.values()), limits) if focus else self.find(picture, limits)
+        if findings is None or not ring.holds(ref):
+            self.report.count_shed("overwritten_frames")
+            return ()
+        self.report.processed += 1
+        self.report.count_shed(budget.SHED_ORDER[0], self._finder.left_out)
+        for reason in () if focus else budget.SHED_ORDER[1 : min(self._level, 3)]:
+            self.report.count_shed(reason)
+        return [Regions(ref, list(focus.looks) if focus else None, list(self._settled), findings)]

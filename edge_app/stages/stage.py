@@ -1,0 +1,77 @@
+"""A stage: messages in, messages out. The drivers supply the clock and carry the messages."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from edge_app.config import Config
+from edge_app.findings import Findings
+from edge_app.geometry import Box
+from edge_app.inference import Model
+from edge_app.messages import Message
+from edge_app.picture import Picture
+from edge_app.runtime.board import Board, Report
+from edge_app.runtime.ring import FrameRing
+from edge_app.stages.topics import Examination, Topic
+
+Outgoing = Sequence[Topic | Message]
+
+
+@dataclass(frozen=True)
+class Context:
+    """`run` is the run's id, and is empty when the clock is virtual."""
+
+    config: Config
+    ring: FrameRing
+    board: Board
+    run: str = ""
+
+
+class Stage:
+    def __init__(self, name: str, context: Context) -> None:
+        self.context, self.config = context, context.config
+        self.report = context.board.reports[name].read(Report)
+        self.report.error = None
+        self.keepsake = context.board.keepsakes[name]
+        self.wake_ns: int | None = None
+        """When `tick` is next due."""
+
+    @staticmethod
+    def compile_kernels() -> None:
+        """Runs once before any stage starts, so that nothing compiles or loads on a frame's time."""
+
+    def handle(self, message: Topic, now_ns: int) -> Outgoing:
+        return ()
+
+    def tick(self, now_ns: int) -> Outgoing:
+        return ()
+
+    def close(self) -> None:
+        """The service is stopping."""
+
+    def load_model(self, name: str) -> Model:
+        model = Model(self.config.models.path(name), self.config.models.threads)
+        self.report.provider = model.provider
+        return model
+
+
+class RefiningStage(Stage, ABC):
+    """A link of the detection chain: it adds to the findings on a frame and passes them on."""
+
+    writes: ClassVar[type[Examination]]
+
+    @abstractmethod
+    def refine(self, picture: Picture, findings: Findings, settled: Sequence[Box]) -> Findings: ...
+
+    def handle(self, message: Topic, now_ns: int) -> Outgoing:
+        assert isinstance(message, Examination)
+        ring, ref = self.context.ring, message.ref
+        findings = self.refine(ring.view(ref), message.findings, message.settled) if ring.holds(ref) else None
+        if findings is None or not ring.holds(ref):
+            self.report.count_shed("overwritten_frames")
+            return ()
+        self.report.processed += 1
+        return [self.writes(ref, message.looked_for, message.settled, findings)]

@@ -1,0 +1,48 @@
+"""The one declaration of the pipeline. The supervisor, `replay`, `detect` and `health` all read it."""
+
+from __future__ import annotations
+
+import pkgutil
+from typing import NamedTuple
+
+from edge_app.stages import topics
+from edge_app.stages.stage import Context, Stage
+
+
+class StageSpec(NamedTuple):
+    name: str
+    entry: str
+    """Imported on demand, so that `detect` does not pay for the tracker's libraries."""
+    reads: tuple[type[topics.Topic], ...]
+    """Most urgent first."""
+    delay_ms: float
+    """How long `replay` takes its work to last."""
+    on_deadline: bool = False
+    """Whether every frame's answer waits for it. The others yield the CPU to these."""
+    keeps_every_message: bool = False
+
+    def stage_class(self) -> type[Stage]:
+        found: type[Stage] = pkgutil.resolve_name(f"edge_app.stages.{self.entry}")
+        return found
+
+    def build(self, context: Context) -> Stage:
+        return self.stage_class()(self.name, context)
+
+
+CAMERA = StageSpec("camera", "camera:CameraStage", (), 0, on_deadline=True)
+DETECTION = (
+    StageSpec("roi", "roi:RoiStage", (topics.Load, topics.Captured, topics.Focus), 12),
+    StageSpec("swt", "swt:SwtStage", (topics.Regions,), 3),
+    StageSpec("validator", "validator:ValidatorStage", (topics.Segmented,), 1),
+    StageSpec("reader", "reader:ReaderStage", (topics.Validated,), 5),
+)
+TRACKER = StageSpec("tracker", "tracker:TrackerStage", (topics.Load, topics.Captured, topics.Readings), 2, on_deadline=True)
+PUBLISHER = StageSpec(
+    "publisher", "publisher:PublisherStage", (topics.Captured, topics.Tracks, topics.Ended), 0, on_deadline=True, keeps_every_message=True
+)
+STAGES = (CAMERA, *DETECTION, TRACKER, PUBLISHER)
+NAMES = tuple(spec.name for spec in STAGES)
+
+
+def readers_of(message: topics.Topic) -> list[StageSpec]:
+    return [spec for spec in STAGES if type(message) in spec.reads]

@@ -1,0 +1,76 @@
+"""The messages that stages send each other."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from edge_app.findings import Findings
+from edge_app.geometry import Box
+from edge_app.messages import CameraState, TrackedSign, TrackedWord
+from edge_app.runtime.ring import FrameRef
+from edge_app.vision.looks import Look
+
+
+class Topic(Struct, frozen=True, tag=True):
+    @property
+    def replaces(self) -> object:
+        """A waiting message is stale once another arrives with the same key."""
+        return type(self)
+
+
+class Captured(Topic, frozen=True):
+    ref: FrameRef
+    camera: CameraState
+
+
+class Ended(Topic, frozen=True):
+    """The file is over."""
+
+    error: str | None = None
+
+
+class Examination(Topic, frozen=True):
+    """One frame on its way through detection. `looked_for` lists tracks, and is None for a key frame."""
+
+    ref: FrameRef
+    looked_for: list[int] | None
+    settled: list[Box]
+    findings: Findings
+
+    @property
+    def replaces(self) -> object:
+        return type(self), self.looked_for is None
+
+
+class Regions(Examination, frozen=True): ...
+
+
+class Segmented(Examination, frozen=True): ...
+
+
+class Validated(Examination, frozen=True): ...
+
+
+class Readings(Examination, frozen=True): ...
+
+
+class Focus(Topic, frozen=True):
+    """Where the tracker wants a closer look, by track, and where it needs none."""
+
+    ref: FrameRef
+    looks: dict[int, Look]
+    settled: list[Box]
+
+
+class Tracks(Topic, frozen=True):
+    """`velocities` are in pixels a second, by track."""
+
+    ref: FrameRef
+    examined: FrameRef | None
+    words: list[TrackedWord]
+    signs: list[TrackedSign]
+    velocities: dict[int, tuple[float, float]]
+
+
+class Load(Topic, frozen=True):
+    level: int

@@ -1,0 +1,99 @@
+"""tracker: measures every track on every frame, and says what the signs mean."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from edge_app.reading.meaning import Interpreter
+from edge_app.reading.rules import load_rules
+from edge_app.runtime import budget
+from edge_app.runtime.ring import SLOTS, FrameRef
+from edge_app.stages.stage import Context, Outgoing, Stage
+from edge_app.stages.topics import Captured, Focus, Load, Readings, Topic, Tracks
+from edge_app.tracking import appearance, particles
+from edge_app.tracking.attention import settled_boxes, wanted_looks
+from edge_app.tracking.scene import Scene
+from edge_app.tracking.tracker import Frame, Tracker
+from edge_app.vision.validator import textness
+
+_LONGEST_GAP_NS = 1_100_000_000
+
+
+class TrackerStage(Stage):
+    def __init__(self, name: str, context: Context) -> None:
+        super().__init__(name, context)
+        self._textness = partial(textness, self.load_model("validator"))
+        self._interpreter = Interpreter(load_rules(self.config.signs.rules), self.config.region)
+        self._ids, self._level = self._new_ids(), 0
+        self._examined: FrameRef | None = None
+        self._forget()
+
+    @staticmethod
+    def compile_kernels() -> None:
+        luma, poses = np.zeros((8, 8), np.uint8), np.ones((1, 4))
+        particles.follow(luma, poses, np.ones(1), np.zeros((1, 1, 4)), appearance.templates(luma, poses), np.zeros((particles.LAYERS, 1, 4)))
+
+    def handle(self, message: Topic, now_ns: int) -> Outgoing:
+        if isinstance(message, Load):
+            self._level = message.level
+        elif isinstance(message, Captured):
+            return self._advance(message.ref)
+        elif isinstance(message, Readings):
+            self._merge(message)
+        return ()
+
+    def _new_ids(self) -> Iterator[int]:
+        while True:
+            identity = self.keepsake.read(int) + 1
+            self.keepsake.write(identity)  # a successor must not hand out the same id
+            yield identity
+
+    def _forget(self) -> None:
+        self._tracker = Tracker(self._textness, self._ids, self.config.budget.particles)
+        self._scene = Scene(self._interpreter)
+        self._refs: deque[FrameRef] = deque(maxlen=SLOTS)
+
+    def _frame(self, ref: FrameRef) -> Frame:
+        return Frame(self.context.ring.view(ref).luma, ref.capture_ns)
+
+    def _was_overwritten(self, ref: FrameRef) -> bool:
+        gone = not self.context.ring.holds(ref)
+        self.report.count_shed("overwritten_frames", gone)
+        return gone
+
+    def _advance(self, ref: FrameRef) -> Outgoing:
+        if self._was_overwritten(ref):
+            return ()
+        if self._refs and (ref.scene != self._refs[-1].scene or ref.capture_ns - self._refs[-1].capture_ns > _LONGEST_GAP_NS):
+            self._forget()
+        self._refs.append(ref)
+        self._tracker.particle_count = budget.at_level(self.config.budget, self._level).particles
+        self._tracker.advance(self._frame(ref))
+        if self._was_overwritten(ref):
+            self._forget()
+            return ()
+        self.report.processed += 1
+        self.report.count_shed(budget.SHED_ORDER[3], self._level > 3)
+        tracks = self._tracker.tracks
+        velocities = {track.id: (track.motion.vx, track.motion.vy) for track in tracks}
+        return [
+            Tracks(ref, self._examined, self._scene.words(tracks, ref.size), self._scene.signs(tracks, ref.size), velocities),
+            Focus(ref, wanted_looks(tracks), settled_boxes(tracks)),
+        ]
+
+    def _merge(self, readings: Readings) -> None:
+        ref = readings.ref
+        if not self._refs or ref.scene != self._refs[-1].scene or ref.frame > self._refs[-1].frame or self._was_overwritten(ref):
+            return
+        frames = [self._frame(each) for each in (ref, *(later for later in self._refs if later.frame > ref.frame))]
+        self._tracker.merge(readings.findings, frames, readings.looked_for)
+        if self._was_overwritten(ref):
+            self._forget()
+            return
+        self._scene.reconsider(self._tracker.tracks, ref.size)
+        if readings.looked_for is None:
+            self._examined = ref

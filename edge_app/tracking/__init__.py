@@ -1,0 +1,1 @@
+"""SnooperTrack: follows what was found from frame to frame."""

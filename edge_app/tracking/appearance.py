@@ -1,0 +1,77 @@
+"""A track's looks: T-HOG with each band cut into columns, so that a box cannot slide along its line."""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from edge_app.picture import Plane
+from edge_app.vision.thog import BANDS, BINS, Floats, add_vote, gradients, sample
+
+COLUMNS = 4
+SIZE = BANDS * COLUMNS * BINS
+ROWS_PX = 18
+"""A box's height in its search window, whatever its size in the frame."""
+_MAX_COLUMNS_PX = 64
+_CONTEXT_HEIGHTS = 0.15
+Pose = NDArray[np.float64]
+"""Centre x, centre y, width and height."""
+
+
+@njit(cache=True, fastmath=True)
+def search_window(luma: Plane, pose: Pose, reach: float) -> tuple[Floats, int, float, float]:
+    """Integral histograms `reach` heights around a pose: with them a particle's cost ignores its size.
+
+    Also returns the box's width in window pixels, and the frame pixels to each window pixel in x and y.
+    """
+    width, height = pose[2] + 2 * _CONTEXT_HEIGHTS * pose[3], (1 + 2 * _CONTEXT_HEIGHTS) * pose[3]
+    columns = min(max(int(ROWS_PX * width / height / COLUMNS + 0.5), 2) * COLUMNS, _MAX_COLUMNS_PX)
+    step_x, step_y = width / columns, height / ROWS_PX
+    rows_around, columns_around = int(np.ceil(reach * pose[3] / step_y)), int(np.ceil(reach * pose[3] / step_x))
+    patch = np.empty((ROWS_PX + 2 * rows_around + 2, columns + 2 * columns_around + 2), np.float32)
+    sample(luma, pose[0] - patch.shape[1] * step_x / 2, pose[1] - patch.shape[0] * step_y / 2, step_x, step_y, patch)
+    strength, direction = gradients(patch)
+    integral = np.zeros((strength.shape[0] + 1, strength.shape[1] + 1, BINS), np.float32)
+    running = np.empty(BINS, np.float32)
+    for y in range(strength.shape[0]):
+        running[:] = 0
+        for x in range(strength.shape[1]):
+            add_vote(running, strength[y, x], direction[y, x])
+            for b in range(BINS):
+                integral[y + 1, x + 1, b] = integral[y, x + 1, b] + running[b]
+    return integral, columns, step_x, step_y
+
+
+@njit(cache=True, fastmath=True)
+def root_histogram(integral: Floats, x: float, y: float, width: float, height: float, out: Floats) -> None:
+    """The square root of the histogram of a box, placed from the window's centre, scaled to unit length.
+
+    The dot product of two is their Bhattacharyya coefficient.
+    """
+    rows, columns = integral.shape[0] - 1, integral.shape[1] - 1
+    left, top = columns / 2 + x - width / 2 + 0.5, rows / 2 + y - height / 2 + 0.5
+    for band in range(BANDS):
+        y0 = np.uint32(min(max(top + height * band / BANDS, 0), rows))
+        y1 = np.uint32(min(max(top + height * (band + 1) / BANDS, 0), rows))
+        for column in range(COLUMNS):
+            x0 = np.uint32(min(max(left + width * column / COLUMNS, 0), columns))
+            x1 = np.uint32(min(max(left + width * (column + 1) / COLUMNS, 0), columns))
+            start = np.uint32((band * COLUMNS + column) * BINS)
+            for b in range(BINS):
+                out[start + np.uint32(b)] = integral[y1, x1, b] - integral[y0, x1, b] - integral[y1, x0, b] + integral[y0, x0, b]
+    total = np.float32(1e-3)
+    for index in range(SIZE):
+        out[index] = max(out[index], np.float32(0))
+        total += out[index]
+    for index in range(SIZE):
+        out[index] = np.sqrt(out[index] / total)
+
+
+@njit(cache=True)
+def templates(luma: Plane, poses: NDArray[np.float64]) -> Floats:
+    found = np.empty((len(poses), SIZE), np.float32)
+    for index in range(len(poses)):
+        integral, columns, _, _ = search_window(luma, poses[index], 0.0)
+        root_histogram(integral, 0.0, 0.0, float(columns), float(ROWS_PX), found[index])
+    return found

@@ -1,0 +1,65 @@
+"""Which detection is which track, judged where the tracks were on the detection's own frame."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+
+from edge_app.findings import WordRegion
+from edge_app.geometry import Box, covered, shared_height
+from edge_app.tracking.track import Region, Track
+
+_LEAST_AFFINITY = 0.05
+_POSITION_HEIGHTS, _POSITION_WIDTHS = 0.4, 0.15
+_LOG_SIZE = 0.28
+_APPEARANCE_DISTANCE = 0.45
+_SAME_TEXT_SLACK, _LOST_SLACK = 3.0, 2.0
+
+
+def _spelling(region: Region) -> str | None:
+    return region.text.upper() if isinstance(region, WordRegion) and region.text and region.confidence > 0.5 else None
+
+
+def match(
+    tracks: Sequence[Track], boxes_then: Sequence[Box], regions: Sequence[Region], looks: NDArray[np.float32]
+) -> list[tuple[int, int]]:
+    """Hungarian matching on a product of Gaussians in position, size and appearance.
+
+    Their normalising constants are left out and their widths follow the box, or nothing would pass.
+    """
+    if not tracks or not regions:
+        return []
+    was, now = np.array(boxes_then)[:, None], np.array([region.box for region in regions])[None]
+    spellings = [_spelling(region) for region in regions]
+    texts = [track.text and track.text.upper() for track in tracks]
+    same_text = np.array([[text is not None and text == spelling for spelling in spellings] for text in texts])
+    adrift = np.array([[track.lost_ns is not None or track.hits == 1] for track in tracks])
+    slack = np.where(same_text, _SAME_TEXT_SLACK, 1.0) * np.where(adrift, _LOST_SLACK, 1.0)
+    shift = now[..., :2] + now[..., 2:] / 2 - was[..., :2] - was[..., 2:] / 2
+    height = np.maximum(was[..., 3], now[..., 3])
+    position = (shift[..., 0] / (_POSITION_HEIGHTS * height + _POSITION_WIDTHS * was[..., 2])) ** 2
+    position += (shift[..., 1] / (_POSITION_HEIGHTS * height)) ** 2
+    size = ((np.log(now[..., 2:] / was[..., 2:]) / _LOG_SIZE) ** 2).sum(2)
+    appearance = (1 - np.stack([track.template for track in tracks]) @ looks.T) / _APPEARANCE_DISTANCE**2
+    affinity = np.exp(-(position / slack**2 + size / slack + appearance) / 2)
+    affinity *= np.array([[track.is_word == isinstance(region, WordRegion) for region in regions] for track in tracks])
+    # A track that has drifted off its word must not take over the word next to it.
+    other_text = np.array([[None not in (text, spelling) for spelling in spellings] for text in texts]) & ~same_text
+    affinity[other_text & adrift] = 0
+    affinity[affinity <= _LEAST_AFFINITY] = 0
+    seniority = np.array([[1.0 if track.confirmed else 0.5] for track in tracks])
+    rows, columns = linear_sum_assignment(affinity * seniority, maximize=True)
+    return [(int(row), int(column)) for row, column in zip(rows, columns, strict=True) if affinity[row, column]]
+
+
+def joined_in(box: Box, tracks: Sequence[Track], boxes_then: Sequence[Box]) -> list[Track]:
+    """The words that one detected box has run together, if it holds more than one."""
+    parts = [
+        track
+        for track, then in zip(tracks, boxes_then, strict=True)
+        if track.is_word and track.confirmed and track.lost_ns is None and covered(then, box) > 0.7 and shared_height(then, box) > 0.6 * box[3]
+    ]
+    return parts if len(parts) > 1 else []

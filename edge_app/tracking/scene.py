@@ -1,0 +1,94 @@
+"""The confirmed words and signs among the tracks, as they are published."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import asdict, replace
+
+from edge_app import geometry
+from edge_app.findings import Findings, WordRegion
+from edge_app.geometry import Box, clip, grow, rounded
+from edge_app.messages import Sign, TrackedSign, TrackedWord
+from edge_app.picture import Size
+from edge_app.reading.meaning import Interpreter
+from edge_app.reading.votes import SignRecord, WordRecord
+from edge_app.tracking.track import Track
+from edge_app.vision.faces import Face
+
+_LEAST_LIMIT_PX = 26.0
+"""Below this a limit's plaques cannot even be seen, let alone read."""
+
+
+class Followed(NamedTuple):
+    sign: Sign
+    tracks: list[Track]
+
+
+def _outline(track: Track) -> Box:
+    slope = track.record.slope if isinstance(track.record, WordRecord) else 0.0
+    return grow(track.motion.box, 0.0, abs(slope) * track.motion.width / 2)
+
+
+def _shown(track: Track) -> bool:
+    return track.confirmed and track.lost_ns is None
+
+
+class Scene:
+    """Meaning changes only when votes do, so it is worked out after a merge and merely moved on other frames."""
+
+    def __init__(self, interpret: Interpreter) -> None:
+        self._interpret = interpret
+        self._signs: dict[int, Followed] = {}
+
+    def reconsider(self, tracks: Sequence[Track], size: Size) -> None:
+        findings, owners = Findings(), {}
+        for track in filter(_shown, tracks):
+            record, box = track.record, track.motion.box
+            if isinstance(record, SignRecord):
+                findings.signs.append(replace(record.voted, box=box))
+                owners[id(findings.signs[-1])] = track
+            else:
+                findings.words.append(WordRegion(box, 1.0, record.slope, record.paper, text=record.text, confidence=record.confidence))
+                owners[id(findings.words[-1])] = track
+        earlier = {track.id: identity for identity, followed in self._signs.items() for track in followed.tracks}
+        before, self._signs = self._signs, {}
+        for sign, panel in self._interpret(findings, size):
+            members = [owners[id(part)] for part in ([panel.sign] if panel.sign else panel.words)]
+            known = [earlier[track.id] for track in members if track.id in earlier]
+            identity = next((i for i in (*known, *(t.id for t in members)) if i not in self._signs), None)
+            if identity is None:
+                continue
+            held = before.get(identity)
+            if held and held.sign.value and sign.value is None and self._is_cut(panel.box, size):
+                self._signs[identity] = Followed(held.sign, members)  # read whole before it reached the edge
+            elif sign.kind != "speed_limit" or panel.sign is None or self._is_posted(members[0], panel.sign.face):
+                self._signs[identity] = Followed(sign, members)
+
+    @staticmethod
+    def _is_cut(box: Box, size: Size) -> bool:
+        return geometry.covered(grow(box, 0.2 * box[2], 0.2 * box[3]), (0, 0, *size)) < 1 - 1e-6
+
+    @staticmethod
+    def _is_posted(track: Track, face: Face) -> bool:
+        return track.motion.height >= _LEAST_LIMIT_PX and (track.approaching or face is not Face.ROUND_LIMIT)
+
+    def words(self, tracks: Sequence[Track], size: Size) -> list[TrackedWord]:
+        return [
+            TrackedWord(
+                track=track.id,
+                box=rounded(clip(_outline(track), size)),
+                text=track.text,
+                score=round(track.record.confidence if track.text else track.score / 2, 3),
+            )
+            for track in tracks
+            if _shown(track) and isinstance(track.record, WordRecord)
+        ]
+
+    def signs(self, tracks: Sequence[Track], size: Size) -> list[TrackedSign]:
+        shown, signs = set(filter(_shown, tracks)), []
+        for identity, (sign, members) in self._signs.items():
+            if boxes := [_outline(track) for track in members if track in shown]:
+                signs.append(TrackedSign(**asdict(sign) | {"box": rounded(clip(geometry.union(boxes), size))}, track=identity))
+        return signs

@@ -1,0 +1,95 @@
+"""One followed word or sign."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from collections import deque
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_app.findings import SignRegion, WordRegion
+from edge_app.geometry import Box
+from edge_app.reading.votes import SignRecord, WordRecord
+from edge_app.tracking.motion import Motion
+
+Region = WordRegion | SignRegion
+HISTORY_FRAMES = 48
+_SCORE_RENEWAL = 0.4
+_REREAD_GROWTH = 1.4
+_REVISIT_GROWTH = 1.08
+_EAGER_LOOKS = 5
+_PASSING_GROWTH_PER_S = 0.22
+_SIZE_NOISE = 0.02
+
+
+class Track:
+    """A lost track is not published, but coasts for a while so that the same id can come back."""
+
+    def __init__(self, identity: int, region: Region, template: NDArray[np.float32], time_ns: int) -> None:
+        self.id, self.template, self.motion = identity, template, Motion.at(region.box)
+        self.record = WordRecord() if isinstance(region, WordRegion) else SignRecord()
+        self.particles = np.zeros((0, 4))
+        self.history: deque[tuple[int, Box]] = deque([(time_ns, region.box)], HISTORY_FRAMES)
+        self.score, self.hits, self.misses, self.joins = 1.0, 0, 0, 0
+        self.detected_ns = time_ns
+        self.lost_ns: int | None = None
+        self.confirmed = self.approaching = False
+        self._sizes: deque[tuple[float, float]] = deque(maxlen=16)
+        self.observe(region, time_ns)
+
+    @property
+    def is_word(self) -> bool:
+        return isinstance(self.record, WordRecord)
+
+    @property
+    def text(self) -> str | None:
+        return self.record.text if isinstance(self.record, WordRecord) else None
+
+    @property
+    def settled(self) -> bool:
+        """Not worth reading again, until it has grown a good deal."""
+        return self.record.settled and self.motion.height < _REREAD_GROWTH * self.record.read_height_px
+
+    @property
+    def wants_a_look(self) -> bool:
+        has_grown = self.motion.height > _REVISIT_GROWTH * self.record.read_height_px
+        return self.lost_ns is None and not self.settled and (self.hits < _EAGER_LOOKS or has_grown)
+
+    def box_at(self, time_ns: int) -> Box:
+        return min(self.history, key=lambda entry: abs(entry[0] - time_ns))[1]
+
+    def rescore(self, support: float, time_ns: int) -> None:
+        self.score += _SCORE_RENEWAL * (min(max(support, -1.0), 1.0) - self.score)
+        if self.score <= 0:
+            self.lose(time_ns)
+
+    def lose(self, time_ns: int) -> None:
+        if self.lost_ns is None:
+            self.lost_ns = time_ns
+
+    def observe(self, region: Region, time_ns: int) -> None:
+        """A detection agrees with this track."""
+        self.score, self.hits, self.misses, self.joins = 1.0, self.hits + 1, 0, 0
+        self.detected_ns, self.lost_ns = time_ns, None
+        if isinstance(self.record, WordRecord) and isinstance(region, WordRegion):
+            self.record.add(region)
+            convincing = self.record.text is not None or self.record.evidence > (0.0 if self.record.foreign else 0.6)
+            self.confirmed = not self.record.gibberish and (self.confirmed or (self.hits >= 2 and convincing))
+        elif isinstance(self.record, SignRecord) and isinstance(region, SignRegion):
+            self.record.add(region)
+            self.confirmed = self.hits >= 2
+            self._sizes.append((time_ns / 1e9, math.log(region.box[2] * region.box[3]) / 2))
+            self.approaching = self.approaching or self._grows_like_a_sign()
+
+    def _grows_like_a_sign(self) -> bool:
+        """A sign by the road grows fast. A sticker on the lorry ahead keeps its distance."""
+        times, sizes = zip(*self._sizes, strict=True)
+        if len(set(times)) < 3:
+            return False
+        times = tuple(time - times[0] for time in times)
+        rate, start = statistics.linear_regression(times, sizes)
+        scatter = math.sqrt(sum((s - start - rate * t) ** 2 for t, s in zip(times, sizes, strict=True)) / (len(times) - 2))
+        error = max(scatter, _SIZE_NOISE) / (float(np.std(times)) * math.sqrt(len(times)))
+        return rate > _PASSING_GROWTH_PER_S and rate > 0.1 + 3.5 * error

@@ -1,0 +1,1 @@
+"""Finding signs and words in one picture. Arrays in, values out."""

@@ -1,0 +1,174 @@
+"""Where signs and words are: a cheap look at the reduced frame, then closer looks at what is small."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from edge_app import geometry
+from edge_app.findings import Findings, SignRegion, WordRegion
+from edge_app.geometry import Box, area, centre, covered, grow, iou, shared_area
+from edge_app.inference import Model
+from edge_app.picture import Picture
+from edge_app.vision.faces import WORDLESS_FACES, Face
+from edge_app.vision.looks import CLOSE_SIGN_PX, LEGIBLE_SIGN_PX, LEGIBLE_WORD_PX, Look, join_looks, look_at_sign, look_at_word
+from edge_app.vision.maps import decode_signs, decode_words
+from edge_app.vision.sign_face import classify_faces
+
+_GRID_PX = 32
+"""The net halves its input five times."""
+_SMALLEST_INPUT_PX = 72
+_PYRAMID_STEP = 3.0
+_TALLEST_WORD_PX, _LARGEST_SIGN_PX = 54.0, 130.0
+"""What a pyramid level leaves to the next, in its own pixels."""
+_CLEAR_WORD_PX = 13.0
+"""Shorter words run together in the net's maps, so they get a closer look."""
+_WORD_BELIEF = 0.6
+Item = TypeVar("Item")
+
+
+class WorkLimits(NamedTuple):
+    input_pixels: int
+    regions: int
+    closer_pixels: int
+
+
+class Candidate(NamedTuple):
+    box: Box
+    belief: float
+
+
+@dataclass
+class Sighting:
+    words: list[WordRegion] = field(default_factory=list)
+    signs: list[Candidate] = field(default_factory=list)
+
+
+def _distinct_words(words: Iterable[WordRegion]) -> list[WordRegion]:
+    """Of words in the same place, the earlier stays."""
+    kept: list[WordRegion] = []
+    for word in words:
+        if not any(shared_area(word.box, k.box) > 0.5 * min(area(word.box), area(k.box)) for k in kept):
+            kept.append(word)
+    return kept
+
+
+def _distinct_signs(signs: Iterable[Candidate]) -> list[Candidate]:
+    kept: list[Candidate] = []
+    for sign in signs:
+        if all(iou(sign.box, other.box) < 0.4 for other in kept):
+            kept.append(sign)
+    return kept
+
+
+class RegionFinder:
+    """`left_out` counts the regions and looks that the work limits have dropped."""
+
+    def __init__(self, roi: Model, sign_face: Model) -> None:
+        self._roi, self._sign_face = roi, sign_face
+        self.left_out = 0
+
+    def survey(self, picture: Picture, limits: WorkLimits) -> Sighting:
+        """The whole frame, reduced to the pixel limit, and coarser still for what is very large."""
+        width, height = picture.size
+        frame: Box = (0, 0, width, height)
+        zoom = min(math.sqrt(limits.input_pixels / (width * height)), max(_SMALLEST_INPUT_PX / min(width, height), 1))
+        if min(width, height) < _SMALLEST_INPUT_PX:  # a tight crop: the net expects surroundings
+            frame = grow(frame, 16 / zoom, 16 / zoom)
+        levels = [self._look(picture, Look(frame, zoom))]
+        while min(width, height) * zoom > 2 * _TALLEST_WORD_PX:
+            level = self._look(picture, Look(frame, zoom / _PYRAMID_STEP))
+            level.words = [w for w in level.words if w.box[3] * zoom > _TALLEST_WORD_PX]
+            level.signs = [s for s in level.signs if max(s.box[2:]) * zoom > _LARGEST_SIGN_PX]
+            levels.append(level)
+            zoom /= _PYRAMID_STEP
+        words = [word for level in reversed(levels) for word in level.words]
+        signs = [sign for level in levels for sign in level.signs]
+        return Sighting(
+            _distinct_words(self._most(sorted(words, key=lambda w: -self._rank(w)), 3 * limits.regions)),
+            _distinct_signs(self._most(sorted(signs, key=lambda s: -s.belief), limits.regions)),
+        )
+
+    def find(self, picture: Picture, limits: WorkLimits, settled: Sequence[Box] = ()) -> Findings:
+        """A key frame. Nothing inside a `settled` box is looked at closely again."""
+        sighting = self.survey(picture, limits)
+        signs = self._faces(picture, sighting.signs)
+        zoom = min(math.sqrt(limits.input_pixels / picture.luma.size), 1.0)
+        looks = [
+            look_at_sign(sign.box)
+            for sign in signs
+            if sign.face not in WORDLESS_FACES and LEGIBLE_SIGN_PX <= sign.box[2] < CLOSE_SIGN_PX / zoom
+        ]
+        looks += [
+            look_at_word(word.box)
+            for word in sighting.words
+            if LEGIBLE_WORD_PX <= word.box[3] < _CLEAR_WORD_PX / zoom
+            and not any(covered(word.box, box) > 0.6 for box in (*settled, *(look.box for look in looks)))
+        ]
+        closer, seen = self._look_closer(picture, looks, limits)
+        unchecked = [w for w in sighting.words if not any(covered(w.box, box) > 0.9 for box in seen) or w.box[3] * zoom >= _CLEAR_WORD_PX]
+        refined = [next((c for c in closer.signs if c.belief > 0.3 and iou(c.box, s.box) > 0.4), None) for s in signs]
+        again = iter(classify_faces(self._sign_face, picture, [c.box for c in refined if c]))
+        signs = [next(again) if better else sign for sign, better in zip(signs, refined, strict=True)]
+        plaques = [c for c in closer.signs if c.belief > 0.3 and all(iou(c.box, s.box) < 0.3 for s in signs)]
+        signs = [s for s in signs if s.face is not Face.NOT_A_SIGN] + self._faces(picture, _distinct_signs(plaques))
+        return self._findings([*closer.words, *unchecked], signs, limits)
+
+    def revisit(self, picture: Picture, looks: Sequence[Look], limits: WorkLimits) -> Findings:
+        """Only the places that the tracker asked about."""
+        closer, _ = self._look_closer(picture, looks, limits)
+        return self._findings(closer.words, self._faces(picture, _distinct_signs(closer.signs)), limits)
+
+    @staticmethod
+    def _rank(word: WordRegion) -> float:
+        return word.belief + 0.05 * math.log(area(word.box))
+
+    def _most(self, items: list[Item], count: int) -> list[Item]:
+        self.left_out += max(len(items) - count, 0)
+        return items[:count]
+
+    def _findings(self, words: list[WordRegion], signs: list[SignRegion], limits: WorkLimits) -> Findings:
+        words = _distinct_words(word for word in words if word.box[3] >= LEGIBLE_WORD_PX)
+        words.sort(key=lambda w: (not any(covered(w.box, look_at_sign(s.box).box) > 0.5 for s in signs), -self._rank(w)))
+        return Findings(self._most(words, limits.regions), signs)
+
+    def _faces(self, picture: Picture, candidates: list[Candidate]) -> list[SignRegion]:
+        signs = classify_faces(self._sign_face, picture, [candidate.box for candidate in candidates])
+        return [sign for sign in signs if sign.face is not Face.NOT_A_SIGN]
+
+    def _look_closer(self, picture: Picture, looks: Iterable[Look], limits: WorkLimits) -> tuple[Sighting, list[Box]]:
+        """What the looks saw whole, and the boxes of those that fitted the limit."""
+        found, seen, pixels_left = Sighting(), [], float(limits.closer_pixels)
+        for look in join_looks(looks):
+            if look.pixels > pixels_left:
+                self.left_out += 1
+                continue
+            pixels_left -= look.pixels
+            sighting = self._look(picture, look)
+            inner = grow(look.box, -2 / look.zoom, 0)
+            found.words += [word for word in sighting.words if covered(word.box, inner) > 0.99]
+            found.signs += [sign for sign in sighting.signs if covered(sign.box, look.box) > 0.95]
+            seen.append(look.box)
+        found.words.sort(key=lambda word: -self._rank(word))
+        found.signs.sort(key=lambda sign: -sign.belief)
+        return found, seen
+
+    def _look(self, picture: Picture, look: Look) -> Sighting:
+        width, height = (max(math.ceil(side * look.zoom / _GRID_PX - 1e-6), 1) * _GRID_PX for side in look.box[2:])
+        left, top, *extent = geometry.around(*centre(look.box), width / look.zoom, height / look.zoom)
+        patch = picture.patch((left, top, extent[0], extent[1]), (width, height))
+        word_maps, sign_maps = self._roi(patch.luma[None, None], patch.chroma[None])
+
+        def in_frame(x: float, y: float, w: float, h: float) -> Box:
+            return left + x / look.zoom, top + y / look.zoom, w / look.zoom, h / look.zoom
+
+        words = [
+            WordRegion(geometry.clip(in_frame(*box), picture.size), belief, slope)
+            for *box, slope, belief in decode_words(word_maps[0]).tolist()
+            if belief >= _WORD_BELIEF
+        ]
+        signs = [Candidate(in_frame(*box), belief) for *box, belief in decode_signs(sign_maps[0]).tolist()]
+        frame = (0, 0, *picture.size)
+        return Sighting([w for w in words if min(w.box[2:]) >= 2], [s for s in signs if covered(s.box, frame) > 0.4])

@@ -1,0 +1,44 @@
+"""Names a sign's face, and gives a first opinion on its number, from the full-resolution crop."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from edge_app.findings import SignRegion
+from edge_app.geometry import Box, grow
+from edge_app.inference import Model, softmax
+from edge_app.picture import Picture
+from edge_app.vision.colour import median_colour
+from edge_app.vision.faces import NO_DIGIT, Face
+
+SIDE_PX = 48
+_MARGIN = 0.1
+_FLANKS = np.ix_(np.arange(20, 28), [10, 12, 35, 37])
+"""Left and right of the middle: inside any shape of sign, and mostly clear of its symbol."""
+
+
+def face_patch(picture: Picture, box: Box) -> Picture:
+    return picture.patch(grow(box, _MARGIN * box[2], _MARGIN * box[3]), (SIDE_PX, SIDE_PX))
+
+
+def _number(digits: list[int]) -> int | None:
+    written = "".join(" " if digit == NO_DIGIT else str(digit) for digit in digits).lstrip()
+    return int(written) if written.isdigit() and written[0] != "0" else None
+
+
+def classify_faces(model: Model, picture: Picture, boxes: list[Box]) -> list[SignRegion]:
+    if not boxes:
+        return []
+    patches = [face_patch(picture, box) for box in boxes]
+    outputs = model(np.stack([p.luma[None] for p in patches]), np.stack([p.chroma for p in patches]))
+    return [
+        SignRegion(
+            box=box,
+            face=Face(int(faces.argmax())),
+            face_confidence=float(faces.max()),
+            number=_number(digits.argmax(1).tolist()),
+            number_confidence=float(digits.max(1).prod()),
+            paper=median_colour(patch.luma[_FLANKS], patch.chroma[:, _FLANKS[0] // 2, _FLANKS[1] // 2]),
+        )
+        for box, patch, faces, digits in zip(boxes, patches, *map(softmax, outputs), strict=True)
+    ]

@@ -1,0 +1,36 @@
+"""Text or not: a chi² SVM on T-HOG, weighed with what the earlier stages saw."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from edge_app.findings import Findings, WordRegion
+from edge_app.geometry import Box, covered
+from edge_app.inference import Model
+from edge_app.picture import Picture, Plane
+from edge_app.vision import thog
+
+_WORTH_READING = -1.8
+
+
+def textness(svm: Model, luma: Plane, boxes: Sequence[Box]) -> list[float]:
+    """The SVM's decision values: above zero is text."""
+    if not boxes:
+        return []
+    return list(svm(thog.describe(np.ascontiguousarray(luma), np.array(boxes, np.float64)))[0].ravel().tolist())
+
+
+def evidence(word: WordRegion) -> float:
+    """The net's belief, the SVM and the strokes together: above zero, a word stands without being read."""
+    return 7 * (word.belief - 0.87) + 0.6 * min(max(word.textness, -2), 1.5) + (0.3 if word.strokes else -0.2)
+
+
+def validate(svm: Model, picture: Picture, findings: Findings) -> Findings:
+    """Scores every word, and drops those too unlikely to read unless they are on a sign."""
+    scores = textness(svm, picture.luma, [word.box for word in findings.words])
+    words = [replace(word, textness=score) for word, score in zip(findings.words, scores, strict=True)]
+    on_a_sign = [any(covered(word.box, sign.box) > 0.7 for sign in findings.signs) for word in words]
+    return replace(findings, words=[w for w, safe in zip(words, on_a_sign, strict=True) if safe or evidence(w) > _WORTH_READING])

@@ -1,0 +1,1 @@
+"""Draws lettering, signs, scenes and drives whose truth is known exactly."""

@@ -1,0 +1,1 @@
+"""What the training scripts share: labelled sets, layers and the optimisation loop."""

@@ -1,0 +1,136 @@
+"""The optimisation loop of every net: seeded, checkpointed, resumable, in bf16 on a CPU."""
+
+from __future__ import annotations
+
+import argparse
+import copy
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from random import Random
+from typing import Generic, TypeVar
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+Sample = TypeVar("Sample")
+WARM_UP_STEPS = 100
+CHECKPOINT_STEPS = 500
+
+
+def parse_arguments(description: str | None, name: str, steps: int) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder that holds the labelled sets")
+    parser.add_argument("--steps", type=int, default=steps)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--checkpoint", type=Path, default=Path(f"build/training/{name}.pt"))
+    parser.add_argument("--out", type=Path, default=Path(f"models/{name}.onnx"))
+    parser.add_argument("--export-only", action="store_true", help="export the checkpoint as it stands")
+    arguments = parser.parse_args()
+    torch.set_num_threads(arguments.threads)
+    cv2.setNumThreads(0)
+    torch.manual_seed(arguments.seed)
+    return arguments
+
+
+class Pool(Generic[Sample]):
+    """Serves each rendered sample about `uses` times, since rendering costs as much as learning."""
+
+    def __init__(self, render: Callable[[Random], Sample], size: int, uses: float) -> None:
+        self._render, self._size, self._uses = render, size, uses
+        self._samples: list[Sample] = []
+
+    def draw(self, rng: Random) -> Sample:
+        if len(self._samples) < self._size:
+            self._samples.append(self._render(rng))
+            return self._samples[-1]
+        index = rng.randrange(self._size)
+        if rng.random() * self._uses < 1:
+            self._samples[index] = self._render(rng)
+        return self._samples[index]
+
+
+def stack(samples: Sequence[Sequence[np.ndarray]]) -> list[Tensor]:
+    return [torch.from_numpy(np.stack(column)) for column in zip(*samples, strict=True)]
+
+
+class OrthogonalMomentum(torch.optim.Optimizer):
+    """Muon (Jordan and others, 2024) for convolutions: small nets need far fewer steps than with Adam."""
+
+    def __init__(self, weights: list[nn.Parameter], lr: float, decay: float) -> None:
+        super().__init__(weights, {"lr": lr, "decay": decay})
+
+    @torch.no_grad()
+    def step(self) -> None:
+        for group in self.param_groups:
+            for weight in group["params"]:
+                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+                momentum.lerp_(weight.grad, 0.07)
+                update = weight.grad.lerp(momentum, 0.93).flatten(1).bfloat16()
+                tall = update.shape[0] > update.shape[1]
+                x = (update.T if tall else update) / (update.norm() + 1e-7)
+                for _ in range(5):  # Newton-Schulz: pushes every singular value towards 1
+                    gram = x @ x.T
+                    x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+                weight.mul_(1 - group["lr"] * group["decay"])
+                weight.add_((x.T if tall else x).reshape(weight.shape), alpha=-group["lr"])
+
+
+def fit(
+    net: nn.Module, batch_loss: Callable[[nn.Module, Random], dict[str, Tensor]], arguments: argparse.Namespace
+) -> nn.Module:
+    """Train `net`, or go on from its checkpoint, and return the running average of its weights."""
+    net = net.to(memory_format=torch.channels_last)
+    hidden = {n: p for n, p in net.named_parameters() if p.ndim > 1 and not n.startswith(("stem", "head"))}
+    rest = [p for n, p in net.named_parameters() if n not in hidden]
+    optimisers = [OrthogonalMomentum(list(hidden.values()), 0.012, 0.03), torch.optim.AdamW(rest, 2.5e-3, weight_decay=0)]
+    peaks = [optimiser.defaults["lr"] for optimiser in optimisers]
+    average, first = copy.deepcopy(net).eval(), 0
+    parts = [net, average, *optimisers]
+    if arguments.checkpoint.exists():
+        first, states = torch.load(arguments.checkpoint)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+    arguments.checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    rng, totals, started = Random(f"{arguments.seed}/{first}"), {}, time.process_time()
+    for step in range(first + 1, first + 1 if arguments.export_only else arguments.steps + 1):
+        rate = min(step / WARM_UP_STEPS, 1.0, 0.02 + (1 - step / arguments.steps) / 0.7)
+        losses = batch_loss(net, rng)
+        net.zero_grad()
+        sum(losses.values()).backward()
+        nn.utils.clip_grad_norm_(net.parameters(), 5.0)
+        for optimiser, peak in zip(optimisers, peaks, strict=True):
+            optimiser.param_groups[0]["lr"] = peak * rate
+            optimiser.step()
+        if step % 4 == 0:
+            for mean, value in zip(average.state_dict().values(), net.state_dict().values(), strict=True):
+                if mean.is_floating_point():
+                    mean.lerp_(value, max(0.02, 4 / step))
+        for name, loss in losses.items():
+            totals[name] = totals.get(name, 0.0) + loss.item() / CHECKPOINT_STEPS
+        if step % CHECKPOINT_STEPS == 0 or step == arguments.steps:
+            partial = arguments.checkpoint.with_suffix(".partial")
+            torch.save((step, [part.state_dict() for part in parts]), partial)
+            partial.replace(arguments.checkpoint)
+            report = " ".join(f"{name} {total:.3f}" for name, total in totals.items())
+            print(f"step {step} cpu {time.process_time() - started:.0f}s {report}", flush=True)
+            totals = {}
+    return average
+
+
+def forward_bf16(net: nn.Module, *inputs: Tensor) -> list[Tensor]:
+    with torch.autocast("cpu", torch.bfloat16):
+        return [output.float() for output in net(*inputs)]
+
+
+def export(net: nn.Module, inputs: dict[str, Tensor], outputs: list[str], free_axes: dict[int, str], path: Path) -> None:
+    net = net.to(memory_format=torch.contiguous_format)
+    axes = {name: {axis: f"{name}_{label}" for axis, label in free_axes.items()} for name in inputs}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    torch.onnx.export(
+        net, tuple(inputs.values()), path, input_names=list(inputs), output_names=outputs,
+        dynamic_axes=axes, opset_version=17, dynamo=False,
+    )  # fmt: skip

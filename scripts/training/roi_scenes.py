@@ -1,0 +1,161 @@
+"""Training crops for the ROI net: real photos with rendered signs and lettering pasted in."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from random import Random
+
+import cv2
+import numpy as np
+
+from edge_app.geometry import Box, centre, covered, grow, shared_area
+from edge_app.vision.faces import Face
+from scripts.rendering import damage, signs
+from scripts.rendering.sprite import Sprite, bounds, corners, paste, placement, project
+from scripts.training.datasets import Label, Photo, photos
+from scripts.training.loop import Pool
+
+SIDE = 256
+SOURCES = {"gtsdb": 27, "us_limits": 11, "backgrounds": 10, "eu_limits": 8, "icdar2003": 20, "icdar2015": 12, "svt": 6}
+PLAIN_WEIGHT = 6
+PARTLY_LABELLED_TEXT, PARTLY_LABELLED_SIGNS = ("svt", "eu_limits"), ("svt", "eu_limits", "icdar2015", "icdar2003")
+UNLABELLED_WEIGHT = 0.15
+"""How firmly a pixel counts as empty in a set whose labels are known to be incomplete."""
+
+
+@dataclass
+class Scene:
+    bgr: np.ndarray
+    words: list[np.ndarray] = field(default_factory=list)
+    signs: list[Box] = field(default_factory=list)
+    unsure_words: list[Box] = field(default_factory=list)
+    unsure_signs: list[Box] = field(default_factory=list)
+    empty_weights: tuple[float, float] = (1.0, 1.0)
+
+    def taken(self) -> list[Box]:
+        return [*map(bounds, self.words), *self.signs, *self.unsure_signs]
+
+
+def log_uniform(rng: Random, low: float, high: float) -> float:
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
+
+
+class SceneMaker:
+    def __init__(self, data: Path, unlabelled_text: dict[str, list[Label]]) -> None:
+        self._data, self._unlabelled_text = data, unlabelled_text
+        self._signs, self._blocks = Pool(signs.any_sign, 1500, 5), Pool(signs.text_block, 1500, 5)
+        self._clutter = Pool(signs.clutter, 200, 5)
+
+    def __call__(self, rng: Random) -> Scene:
+        source = rng.choices([*SOURCES, None], [*SOURCES.values(), PLAIN_WEIGHT])[0]
+        if source is None:
+            wall = np.full((SIDE, SIDE, 3), signs.any_colour(rng), np.uint8)
+            scene = Scene(damage.shade(rng, wall, 0.2))
+        else:
+            scene = self._from_photo(rng, source, rng.choice(photos(self._data / source)))
+        wanted = rng.choice((0, 0, 1, 2) if scene.words else (0, 1, 2, 3, 4, 5))
+        smallest = min([self._add_sprite(rng, scene) for _ in range(wanted)], default=SIDE)
+        smallest = min([smallest, *(bounds(quad)[3] for quad in scene.words), *(box[3] / 2.5 for box in scene.signs)])
+        if wanted or rng.random() < 0.5:
+            scene.bgr = damage.degrade(rng, scene.bgr, min(smallest / 13, 1.8))
+        else:
+            scene.bgr = damage.expose(rng, scene.bgr)
+        return scene
+
+    def _from_photo(self, rng: Random, source: str, photo: Photo) -> Scene:
+        height, width = photo.bgr.shape[:2]
+        words = photo.words + self._unlabelled_text.get(photo.key, [])
+        subjects = [word for word in words if not word.get("ignore")] + photo.signs
+        x, y, scale = rng.uniform(0, width), rng.triangular(0, height, height * 0.4), log_uniform(rng, 0.5, 1.6)
+        if subjects and rng.random() < (0.5 if photo.signs else 0.8):
+            subject = rng.choice(subjects)
+            wanted = log_uniform(rng, 13, 110) if "kind" in subject else log_uniform(rng, 8, 70)
+            scale = min(max(wanted / subject["box"][3], 0.22), 3.5 if "kind" in subject else 1.8)
+            x, y = (c + rng.uniform(-90, 90) / scale for c in centre(subject["box"]))
+        half = SIDE / 2 / scale
+        x, y = (min(max(c, half), size - half) if size > 2 * half else size / 2 for c, size in ((x, width), (y, height)))
+        left, top = max(int(x - half * 1.2), 0), max(int(y - half * 1.2), 0)
+        window = photo.bgr[top : int(y + half * 1.2), left : int(x + half * 1.2)]
+        zoom = np.array([scale * rng.uniform(0.88, 1.12), scale])
+        if scale < 0.6:
+            window = cv2.GaussianBlur(window, (0, 0), 0.35 / scale)
+        mirrored = not subjects and not words and rng.random() < 0.5
+        roll = np.radians(rng.gauss(0, 2.5))
+        linear = np.array([[1, -roll], [roll, 1]]) * zoom * (-1 if mirrored else 1, 1)
+        matrix = np.column_stack([linear, SIDE / 2 - linear @ (x, y)])
+        shift = matrix[:, 2] + linear @ (left + 0.5, top + 0.5) - 0.5
+        scene = Scene(cv2.warpAffine(window, np.column_stack([linear, shift]), (SIDE, SIDE), borderValue=signs.any_colour(rng)))
+
+        def quad(box: Box) -> np.ndarray:
+            return project(corners(box[0], box[1], box[0] + box[2], box[1] + box[3]), matrix)
+
+        for word in words:
+            box = bounds(quad(word["box"]))
+            if word.get("ignore") or (source == "icdar2015" and box[3] > box[2]):
+                scene.unsure_words.append(box)
+                scene.unsure_signs.append(box)
+            else:
+                scene.words.append(quad(word["box"]))
+        for sign in photo.signs:
+            box = bounds(quad(sign["box"]))
+            scene.signs.append(box)
+            scene.unsure_words.append(box)
+            if source != "gtsdb":  # plaques and neighbours on the same post are not labelled
+                scene.unsure_signs.append(grow(box, box[2] * 0.3, box[3] * 1.3))
+                scene.unsure_words.append(scene.unsure_signs[-1])
+            else:
+                scene.unsure_signs.append((box[0], box[1] + box[3], box[2], box[3] * 0.8))
+                scene.unsure_words.append(scene.unsure_signs[-1])
+        scene.empty_weights = (
+            UNLABELLED_WEIGHT if source in PARTLY_LABELLED_TEXT else 1.0,
+            UNLABELLED_WEIGHT if source in PARTLY_LABELLED_SIGNS else 1.0,
+        )
+        return scene
+
+    def _add_sprite(self, rng: Random, scene: Scene) -> float:
+        """Returns the size of the finest detail that must stay visible."""
+        pool = rng.choices((self._signs, self._blocks, self._clutter), (44, 44, 12))[0]
+        sprite = pool.draw(rng)
+        width = sprite.width * log_uniform(rng, 6, 64) / 32 if pool is self._blocks else log_uniform(rng, 12, 150)
+        spot = rng.uniform(10, SIDE - 10), rng.uniform(10, SIDE - 10)
+        placed = self._place(rng, scene, sprite, spot, width, post=pool is self._signs)
+        if placed and pool is self._signs and rng.random() < 0.35:
+            below = self._signs.draw(rng)
+            drop = (placed[3] + below.height * width / below.width) / 2 * rng.uniform(1.0, 1.12)
+            self._place(rng, scene, below, (spot[0], spot[1] + drop), width, post=False)
+        return 32 * width / sprite.width * (1.5 if pool is self._signs else 1) if placed else SIDE
+
+    def _place(self, rng: Random, scene: Scene, sprite: Sprite, spot: tuple[float, float], width: float, post: bool) -> Box | None:
+        roll = rng.gauss(0, 2) if rng.random() < 0.8 else rng.uniform(-17, 17)
+        squeeze = rng.uniform(0.55, 1) if rng.random() < 0.3 else rng.uniform(0.92, 1.1)
+        matrix = placement(sprite, spot, width, roll, squeeze, (rng.gauss(0, 0.04), rng.gauss(0, 0.04)))
+        box = sprite.outline(matrix) if sprite.face else bounds(project(corners(0, 0, sprite.width, sprite.height), matrix))
+        if any(shared_area(box, other) and max(covered(box, other), covered(other, box)) > 0.08 for other in scene.taken()):
+            return None
+        x, y = (int(min(max(c, 0), SIDE - 1)) for c in spot)
+        ambient = float(scene.bgr[max(y - 30, 0) : y + 30 : 4, max(x - 30, 0) : x + 30 : 4].mean())
+        gain = min(max(ambient / 130 * rng.uniform(0.5, 1.8), 0.16), 1.1) if rng.random() < 0.6 else rng.uniform(0.4, 1.1)
+        if post and rng.random() < 0.7:
+            grey = (rng.uniform(30, 190) * gain,) * 3
+            cv2.line(scene.bgr, (x, y), (x, int(y + width * rng.uniform(1.5, 4))), grey, max(int(width / 12), 1))
+        behind = scene.bgr.copy()
+        light = tuple(gain * rng.uniform(0.92, 1.08) for _ in range(3))
+        paste(scene.bgr, sprite, matrix, light, rng.random() ** 2 * 50 * gain)
+        for _, quad in sprite.words:
+            placed = project(quad, matrix)
+            left, top, w, h = (max(round(v), 0) for v in bounds(placed))
+            window = np.s_[top : top + h, left : left + w, 1]
+            change = cv2.absdiff(scene.bgr[window], behind[window]) if scene.bgr[window].size else np.zeros(1)
+            if sprite.pixels[sprite.height // 2, 5, 3] or sprite.face or change.mean() > max(5, 0.3 * behind[window].std() if change.any() else 0):
+                scene.words.append(placed)
+            else:  # bare lettering that is lost in its background
+                scene.unsure_words.append(bounds(placed))
+        if sprite.face is Face.OBSCURED_LIMIT:
+            scene.unsure_words.append(box)
+        if sprite.face:
+            scene.signs.append(box)
+        elif sprite.words:
+            scene.unsure_signs.append(box)
+        return box
