@@ -7,4 +7,5 @@ _PACKAGE = Path(__file__).parent
 _ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
 
 MODELS = _ROOT / "models"
+SYSTEMD = _ROOT / "systemd"
 DEMO_DRIVE = _ROOT / "demo" / "drive.mp4"

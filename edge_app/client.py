@@ -41,7 +41,9 @@ Notice = Gap | Restart | Silence
 class Subscriber:
     """Iterate over it for messages, with notices in between. `Silence` repeats for as long as it lasts."""
 
-    def __init__(self, endpoint: str = DEFAULT_ENDPOINT, topics: Iterable[str] = tuple(TOPICS), silence_s: float = 2.0) -> None:
+    def __init__(
+        self, endpoint: str = DEFAULT_ENDPOINT, topics: Iterable[str] = tuple(TOPICS), silence_s: float = 2.0
+    ) -> None:
         self._topics, self._silence_s = set(topics), silence_s
         if unknown := self._topics - TOPICS.keys():
             raise SignTrackError(f"topic {unknown.pop()!r} must be one of {', '.join(TOPICS)}")

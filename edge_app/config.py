@@ -115,7 +115,9 @@ def _anchored(config: Config, folder: Path) -> Config:
             source=camera.source if is_live(camera.source) else anchor(camera.source),
             recovery_file=camera.recovery_file and anchor(camera.recovery_file),
         ),
-        models=replace(models, folder=anchor(models.folder), recogniser=models.recogniser and anchor(models.recogniser)),
+        models=replace(
+            models, folder=anchor(models.folder), recogniser=models.recogniser and anchor(models.recogniser)
+        ),
         signs=SignsConfig([anchor(name) for name in config.signs.rules]),
         limit=replace(limit, state_file=limit.state_file and anchor(limit.state_file)),
     )

@@ -33,7 +33,9 @@ def shared_height(a: Box, b: Box) -> float:
 
 
 def shared_area(a: Box, b: Box) -> float:
-    return max(shared_width(a, b), 0.0) * max(shared_height(a, b), 0.0)
+    if a[0] >= b[0] + b[2] or b[0] >= a[0] + a[2] or a[1] >= b[1] + b[3] or b[1] >= a[1] + a[3]:
+        return 0.0  # most pairs are apart, and this runs for every pair
+    return shared_width(a, b) * shared_height(a, b)
 
 
 def iou(a: Box, b: Box) -> float:

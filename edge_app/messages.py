@@ -183,7 +183,9 @@ class HealthMessage(Message, frozen=True, kw_only=True):
     outputs: dict[str, OutputHealth]
 
 
-TOPICS: dict[str, type[Message]] = {kind.topic: kind for kind in (FrameMessage, SignMessage, LimitMessage, HealthMessage)}
+TOPICS: dict[str, type[Message]] = {
+    kind.topic: kind for kind in (FrameMessage, SignMessage, LimitMessage, HealthMessage)
+}
 
 
 def json_schema() -> dict[str, Any]:

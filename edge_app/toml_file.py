@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 from msgspec import inspect
@@ -21,7 +21,7 @@ def _keys(node: inspect.Type, prefix: str = "") -> list[str]:
     return [key for field in node.fields for key in (prefix + field.name, *_keys(field.type, f"{prefix}{field.name}."))]
 
 
-def _tidy(value: Any, node: inspect.Type, where: str, all_keys: list[str]) -> Any:
+def _tidy(value: object, node: inspect.Type, where: str, all_keys: list[str]) -> object:
     """Names the nearest key to a misspelt one, and accepts a fixed choice in any letter case."""
     for option in node.types if isinstance(node, inspect.UnionType) else (node,):
         if isinstance(option, inspect.StructType) and isinstance(value, dict):

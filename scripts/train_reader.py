@@ -34,7 +34,7 @@ def codes(crop: Crop) -> list[int]:
 
 
 def main() -> None:
-    arguments = loop.parse_arguments(__doc__, "reader", steps=60_000)
+    arguments = loop.parse_arguments(__doc__, "reader", steps=48_000)
     pool, folding = loop.Pool(CropMaker(arguments.data), size=60_000, uses=2), loose_codes()
     by_width: dict[int, list[Crop]] = defaultdict(list)
 

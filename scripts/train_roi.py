@@ -33,7 +33,10 @@ def main() -> None:
         return roi_targets.losses(*loop.forward_bf16(net, luma, chroma), *truth)
 
     net = loop.fit(RoiNet(), batch_loss, arguments)
-    inputs = {"luma": torch.zeros(1, 1, 64, 64, dtype=torch.uint8), "chroma": torch.zeros(1, 2, 32, 32, dtype=torch.uint8)}
+    inputs = {
+        "luma": torch.zeros(1, 1, 64, 64, dtype=torch.uint8),
+        "chroma": torch.zeros(1, 2, 32, 32, dtype=torch.uint8),
+    }
     loop.export(net, inputs, ["words", "signs"], {0: "batch", 2: "height", 3: "width"}, arguments.out)
 
 

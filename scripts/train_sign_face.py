@@ -49,18 +49,18 @@ def real_example(bgr: np.ndarray, sign: Label) -> Example:
 def false_finds(data: Path) -> list[Example]:
     """What the ROI net takes for a sign where none is labelled, its threshold lowered."""
     roi, found = Model(MODELS / "roi.onnx"), []
-    for photo in (photo for name in (*ROAD_SETS, "icdar2015") for photo in photos(data / name)):
+    for photo in (photo for name in (*ROAD_SETS, "icdar2015", "svt", "icdar2003") for photo in photos(data / name)):
         labelled = [grow(item["box"], 4, item["box"][3]) for item in photo.words + photo.signs]
-        for zoom in (0.7, 1.0):
+        for zoom in (0.7, 1.0) if photo.bgr.shape[1] > 500 else (1.0, 1.5, 2.2):
             size = [round(side * zoom / 32) * 32 for side in photo.bgr.shape[1::-1]]
             patch = Picture.from_bgr(photo.bgr).patch((0, 0, size[0] / zoom, size[1] / zoom), tuple(size))
             maps = roi(patch.luma[None, None], patch.chroma[None])[1][0]
-            maps[0] += 1.5
+            maps[0] += 1.2
             for *found_box, belief in decode_signs(maps):
                 box = tuple(value / zoom for value in found_box)
                 inside = shared_area(box, (0, 0, *photo.bgr.shape[1::-1])) > 0.8 * box[2] * box[3]
                 # A firm find is more often a sign that nobody labelled.
-                if belief < 0.8 and inside and not any(shared_area(box, other) for other in labelled):
+                if belief < 0.7 and inside and not any(shared_area(box, other) for other in labelled):
                     found.append((*cut_out(photo.bgr, box), Face.NOT_A_SIGN, None))
     return found
 
@@ -75,7 +75,7 @@ class FaceMaker:
         }
 
     def __call__(self, rng: Random) -> tuple[np.ndarray, ...]:
-        bgr, box, face, value = rng.choices((self._rendered, self._photographed, self._scenery), (72, 17, 11))[0](rng)
+        bgr, box, face, value = rng.choices((self._rendered, self._photographed, self._scenery), (68, 17, 15))[0](rng)
         x, y = (middle + rng.gauss(0, 0.035) * side for middle, side in zip(centre(box), box[2:], strict=True))
         size = rng.gauss(1, 0.05)
         patch = face_patch(Picture.from_bgr(bgr), around(x, y, *(side * size * rng.gauss(1, 0.04) for side in box[2:])))
@@ -89,7 +89,9 @@ class FaceMaker:
         bgr = empty_patch(rng, self._data, *size)
         roll = rng.gauss(0, 3) if rng.random() < 0.8 else rng.uniform(-17, 17)
         squeeze = rng.uniform(0.55, 1) if rng.random() < 0.35 else 1.0
-        matrix = placement(sprite, (size[0] / 2, size[1] / 2), width, roll, squeeze, (rng.gauss(0, 0.03), rng.gauss(0, 0.05)))
+        matrix = placement(
+            sprite, (size[0] / 2, size[1] / 2), width, roll, squeeze, (rng.gauss(0, 0.03), rng.gauss(0, 0.05))
+        )
         gain = log_uniform(rng, 0.2, 1.15)
         light = tuple(gain * rng.uniform(0.9, 1.1) for _ in range(3))
         self._surround(rng, bgr, sprite, matrix, light)
@@ -100,10 +102,14 @@ class FaceMaker:
         if rng.random() < 0.1:  # a twig, a wire or a sticker, too thin to hide a digit
             ends = [(rng.randrange(size[0]), rng.randrange(size[1])) for _ in range(2)]
             cv2.line(bgr, *ends, signs.any_colour(rng) if width > 40 else tuple(bgr.mean((0, 1))), 1, cv2.LINE_AA)
+        if rng.random() < 0.15:  # dusk, shade and tinted windscreens cast far more colour than white balance does
+            bgr = cv2.transform(bgr, np.diag(rng.choice(((1.2, 0.95, 0.7), (1.1, 1.05, 0.8), (0.75, 0.95, 1.15)))))
         bgr = damage.degrade(rng, bgr, width * signs.SIZE / sprite.width / 27)
         return bgr, sprite.outline(matrix), sprite.face, sprite.value
 
-    def _surround(self, rng: Random, bgr: np.ndarray, sprite: Sprite, matrix: np.ndarray, light: tuple[float, ...]) -> None:
+    def _surround(
+        self, rng: Random, bgr: np.ndarray, sprite: Sprite, matrix: np.ndarray, light: tuple[float, ...]
+    ) -> None:
         """The post, a backing board, and other signs above and below."""
         backing = Sprite.blank(16, 16, Face.NOT_A_SIGN)
         backing.board(0, 0.1, signs.paint(rng, "grey", "grey", "white", "black", "yellow", "lime"))
@@ -126,7 +132,9 @@ class FaceMaker:
         if face in LIMIT_FACES and value and rng.random() < 0.07:  # hidden numbers must not be a rendered look only
             x, y, w, h = box
             left = rng.choice((x - w * 0.5, x + w * 0.55))
-            cv2.fillPoly(bgr, [corners(left, y - h, left + w * 0.95, y + 2 * h).astype(np.int32)], signs.any_colour(rng))
+            cv2.fillPoly(
+                bgr, [corners(left, y - h, left + w * 0.95, y + 2 * h).astype(np.int32)], signs.any_colour(rng)
+            )
             face, value = Face.OBSCURED_LIMIT, None
         return damage.degrade(rng, bgr, box[2] / 50) if rng.random() < 0.5 else bgr, box, face, value
 
@@ -146,7 +154,7 @@ class FaceMaker:
 
 
 def main() -> None:
-    arguments = loop.parse_arguments(__doc__, "sign_face", steps=20_000)
+    arguments = loop.parse_arguments(__doc__, "sign_face", steps=16_000)
     pool = loop.Pool(FaceMaker(arguments.data), size=60_000, uses=3)
 
     def batch_loss(net: nn.Module, rng: Random) -> dict[str, Tensor]:

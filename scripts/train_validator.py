@@ -71,7 +71,9 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=MODELS / "validator.onnx")
     arguments = parser.parse_args()
     rng = Random(arguments.seed)
-    pictures = (item for source in (photographed(arguments.data, "train"), rendered(arguments.data, rng)) for item in source)
+    pictures = (
+        item for source in (photographed(arguments.data, "train"), rendered(arguments.data, rng)) for item in source
+    )
     descriptors, is_text, groups = candidates(pictures, rng)
     grid = {"gamma": [3.0, 6.0, 12.0], "penalty": [3.0]}
     search = GridSearchCV(chi2_svm.Chi2Svm(seed=arguments.seed), grid, scoring="roc_auc", cv=GroupKFold(3))
@@ -81,7 +83,7 @@ def main() -> None:
     descriptors, is_text, _ = candidates(photographed(arguments.data, "check"), rng)
     scores = svm.decision_function(descriptors)
     print(f"check: area under ROC {roc_auc_score(is_text, scores):.3f}")
-    print(f"check: keeps {(scores[is_text] > 0).mean():.3f} of text, rejects {(scores[~is_text] <= 0).mean():.3f} of the rest")
+    print(f"check: keeps {(scores[is_text] > 0).mean():.3f} of text, {(scores[~is_text] > 0).mean():.3f} of the rest")
 
 
 if __name__ == "__main__":

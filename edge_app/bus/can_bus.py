@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import can
 import cantools
@@ -21,8 +22,13 @@ DBC = Path(__file__).with_name("signtrack.dbc")
 _SEND_TIMEOUT_S = 0.05
 _NO_SPEED, _NO_AGE = 255, 0xFFFFFF
 _CONDITION_SIGNALS = {
-    "school": "School", "when_flashing": "WhenFlashing", "trucks": "Trucks", "night": "Night", "times": "Times", "wet": "Wet",
-}  # fmt: skip
+    "school": "School",
+    "when_flashing": "WhenFlashing",
+    "trucks": "Trucks",
+    "night": "Night",
+    "times": "Times",
+    "wet": "Wet",
+}
 
 
 class CanBus(Device):
@@ -31,7 +37,9 @@ class CanBus(Device):
     def __init__(self, config: CanConfig) -> None:
         self._config, self._interface = config, config.interface.strip().lower()
         if self._interface not in can.VALID_INTERFACES:
-            raise SignTrackError(f"can.interface {config.interface!r} must be one of {', '.join(sorted(can.VALID_INTERFACES))}")
+            raise SignTrackError(
+                f"can.interface {config.interface!r} must be one of {', '.join(sorted(can.VALID_INTERFACES))}"
+            )
         database = cantools.database.load_file(DBC)
         assert isinstance(database, cantools.database.can.Database)
         self._database = database
@@ -40,8 +48,10 @@ class CanBus(Device):
         self._bus: can.BusABC | None = None
 
     def open(self) -> None:
-        options = {"sleep_after_open": 0} if self._interface == "slcan" else {}
-        self._bus = can.Bus(self._config.channel, self._interface, ignore_config=True, bitrate=self._config.bitrate, **options)
+        options: dict[str, Any] = {"sleep_after_open": 0} if self._interface == "slcan" else {}
+        self._bus = can.Bus(
+            self._config.channel, self._interface, ignore_config=True, bitrate=self._config.bitrate, **options
+        )
 
     def close(self) -> None:
         bus, self._bus = self._bus, None
@@ -89,7 +99,10 @@ class CanBus(Device):
         payload = self._database.encode_message(f"SignTrack{name}", signals | fixed)[1:]
         data = bytes([Crc8Autosar.calc(payload)]) + payload
         try:
-            self._bus.send(can.Message(arbitration_id=self._ids[name], is_extended_id=self._config.extended_ids, data=data), _SEND_TIMEOUT_S)
+            self._bus.send(
+                can.Message(arbitration_id=self._ids[name], is_extended_id=self._config.extended_ids, data=data),
+                _SEND_TIMEOUT_S,
+            )
         except can.CanOperationError as error:
             if isinstance(self._bus, slcanBus) and isinstance(error.__cause__, serial.SerialTimeoutException):
                 self._bus.serialPortOrig.reset_output_buffer()

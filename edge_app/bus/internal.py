@@ -25,7 +25,13 @@ _RECONNECT_MS = 20
 class Wires:
     def __init__(self, spec: StageSpec, folder: Path) -> None:
         self._context, self._folder = zmq.Context(), folder
-        options = {zmq.LINGER: 0, zmq.SNDHWM: _QUEUE_LENGTH, zmq.RCVHWM: _QUEUE_LENGTH, zmq.MAXMSGSIZE: _MAX_MESSAGE_BYTES, zmq.RECONNECT_IVL: _RECONNECT_MS}
+        options = {
+            zmq.LINGER: 0,
+            zmq.SNDHWM: _QUEUE_LENGTH,
+            zmq.RCVHWM: _QUEUE_LENGTH,
+            zmq.MAXMSGSIZE: _MAX_MESSAGE_BYTES,
+            zmq.RECONNECT_IVL: _RECONNECT_MS,
+        }
         for option, value in options.items():
             self._context.setsockopt(option, value)
         self._outboxes: dict[str, zmq.Socket[bytes]] = {}

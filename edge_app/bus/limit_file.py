@@ -46,7 +46,11 @@ def state_path(config: Config) -> Path | None:
 
 
 def _clocks() -> tuple[str, float, float]:
-    return Path("/proc/sys/kernel/random/boot_id").read_text().strip(), time.clock_gettime(time.CLOCK_BOOTTIME), time.time()
+    return (
+        Path("/proc/sys/kernel/random/boot_id").read_text().strip(),
+        time.clock_gettime(time.CLOCK_BOOTTIME),
+        time.time(),
+    )
 
 
 class LimitFile(Device):

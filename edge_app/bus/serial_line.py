@@ -43,13 +43,32 @@ class SerialLine(Device):
         age_s = None if limit.age_s is None else int(limit.age_s)
         down = sum(stage.state != "running" for stage in health.stages.values())
         self._write(
-            sentence("PSTKL", limit.seq, limit.state, limit.value, limit.unit, age_s, "blind" if limit.blind else "seeing", limit.reason)
+            sentence(
+                "PSTKL",
+                limit.seq,
+                limit.state,
+                limit.value,
+                limit.unit,
+                age_s,
+                "blind" if limit.blind else "seeing",
+                limit.reason,
+            )
             + sentence("PSTKH", health.seq, health.run[:8], health.camera.state, down, health.shed_level)
         )
 
     def send_sign(self, sign: SignMessage) -> None:
         text = (sign.text or "").replace("\n", " ")[:_MAX_TEXT_CHARACTERS]
-        fields = sign.seq, sign.event, sign.id, sign.kind, sign.value, sign.unit, "|".join(sign.conditions), round(100 * sign.confidence), text
+        fields = (
+            sign.seq,
+            sign.event,
+            sign.id,
+            sign.kind,
+            sign.value,
+            sign.unit,
+            "|".join(sign.conditions),
+            round(100 * sign.confidence),
+            text,
+        )
         self._write(sentence("PSTKS", *fields))
 
     def _write(self, lines: bytes) -> None:

@@ -19,7 +19,13 @@ class PubSocket:
     def __init__(self, endpoint: str) -> None:
         self._context = zmq.Context()
         self._socket: zmq.Socket[bytes] = self._context.socket(zmq.PUB)
-        options = {zmq.SNDHWM: _BACKLOG, zmq.LINGER: _LINGER_MS, zmq.MAXMSGSIZE: _MAX_SUBSCRIPTION_BYTES, zmq.HANDSHAKE_IVL: _HANDSHAKE_MS, zmq.SNDBUF: 1 << 16}
+        options = {
+            zmq.SNDHWM: _BACKLOG,
+            zmq.LINGER: _LINGER_MS,
+            zmq.MAXMSGSIZE: _MAX_SUBSCRIPTION_BYTES,
+            zmq.HANDSHAKE_IVL: _HANDSHAKE_MS,
+            zmq.SNDBUF: 1 << 16,
+        }
         for option, value in options.items():
             self._socket.setsockopt(option, value)
         try:

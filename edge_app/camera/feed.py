@@ -62,7 +62,9 @@ def _masked(picture: Picture, config: CameraConfig) -> Picture:
     for planes in (picture.luma, picture.chroma):
         rows, columns = planes.shape[-2:]
         for x, y, width, height in config.masks:
-            planes[..., round(y * rows) : round((y + height) * rows), round(x * columns) : round((x + width) * columns)] = 128
+            planes[
+                ..., round(y * rows) : round((y + height) * rows), round(x * columns) : round((x + width) * columns)
+            ] = 128
     return picture
 
 
@@ -88,7 +90,9 @@ def camera_shots(config: CameraConfig) -> Iterator[Shot | Outage]:
                     if shot.state != "frozen":
                         moving_ns = shot.time_ns
                         failures = 0 if shot.time_ns - connected_ns > _STEADY_NS else failures
-                    elif shot.time_ns - moving_ns > _RECONNECT_FROZEN_NS:  # a dead Argus pipeline repeats its last frame
+                    elif (
+                        shot.time_ns - moving_ns > _RECONNECT_FROZEN_NS
+                    ):  # a dead Argus pipeline repeats its last frame
                         raise live.CameraLostError("the picture is frozen")
                     yield shot
         except live.CameraLostError as error:

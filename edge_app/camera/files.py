@@ -69,7 +69,10 @@ def _decode(container: InputContainer, path: Path, from_start: bool) -> Iterator
         for packet in container.demux():
             if packet.size:
                 cut_short = packet.is_corrupt
-                reached_s = max(reached_s, float(((packet.pts or packet.dts or 0) + (packet.duration or 0)) * (packet.time_base or 0)))
+                reached_s = max(
+                    reached_s,
+                    float(((packet.pts or packet.dts or 0) + (packet.duration or 0)) * (packet.time_base or 0)),
+                )
             if packet.stream is stream:
                 packets += packet.size > 0
                 try:
@@ -100,10 +103,14 @@ def _video(path: Path, from_ns: int, threads: int) -> Timed:
             container.seek((start_ns + from_ns) // 1000)
         time_ns = stamp_before_ns = None
         for frame in _decode(container, path, from_start=not can_seek):
-            stamp_ns = None if frame.pts is None else round(frame.time * 1e9) - start_ns
+            stamp_ns = None if frame.time is None else round(frame.time * 1e9) - start_ns
             gap_ns = 0 if stamp_ns is None or stamp_before_ns is None else stamp_ns - stamp_before_ns
             # Raw streams have no stamps, and joined files have stamps that jump.
-            time_ns = (stamp_ns or 0) if time_ns is None else time_ns + (gap_ns if 0 < gap_ns <= _MAX_GAP_NS else usual_gap_ns)
+            time_ns = (
+                (stamp_ns or 0)
+                if time_ns is None
+                else time_ns + (gap_ns if 0 < gap_ns <= _MAX_GAP_NS else usual_gap_ns)
+            )
             stamp_before_ns = stamp_ns
             if time_ns >= from_ns or not from_ns:
                 yield to_picture(frame), time_ns

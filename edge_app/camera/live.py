@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -59,6 +60,14 @@ def _ffmpeg(config: CameraConfig) -> Timed:
                 yield to_picture(frame), capture_ns
 
 
+def scan_gstreamer_plugins() -> None:
+    """GStreamer builds its plugin registry on first use, which takes seconds."""
+    if shutil.which(GST_LAUNCH):
+        subprocess.run(
+            [GST_LAUNCH, "-q", "fakesrc", "num-buffers=1", "!", "fakesink"], capture_output=True, check=False
+        )
+
+
 def pipeline_arguments(source: str) -> list[str]:
     """The user's pipeline, with our sink in place of any of theirs."""
     pipeline = re.sub(r"!\s*(appsink|fdsink)\b[^!]*$", "", source.removeprefix("gst:"))
@@ -72,8 +81,18 @@ def _gstreamer(config: CameraConfig) -> Timed:
     """
     ours, theirs = socket.socketpair()
     with ours, theirs, ours.makefile("rb") as stream, tempfile.TemporaryFile() as complaints:
-        command = ["setpriv", "--pdeathsig", "KILL", GST_LAUNCH, "-q", *pipeline_arguments(config.source), f"fd={theirs.fileno()}"]
-        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=complaints, pass_fds=[theirs.fileno()]) as child:
+        command = [
+            "setpriv",
+            "--pdeathsig",
+            "KILL",
+            GST_LAUNCH,
+            "-q",
+            *pipeline_arguments(config.source),
+            f"fd={theirs.fileno()}",
+        ]
+        with subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=complaints, pass_fds=[theirs.fileno()]
+        ) as child:
             theirs.close()
             try:
                 ours.settimeout(_OPEN_TIMEOUTS * config.timeout_s)
@@ -94,4 +113,9 @@ def _y4m_frames(header: bytes, stream: IO[bytes]) -> Timed:
         while (header := stream.readline(256)).startswith(b"FRAME"):
             capture_ns, planes = time.monotonic_ns(), np.frombuffer(stream.read(length), np.uint8)
             if len(planes) == length:
-                yield Picture(planes[: width * height].reshape(height, width), planes[width * height :].reshape(chroma_shape)), capture_ns
+                yield (
+                    Picture(
+                        planes[: width * height].reshape(height, width), planes[width * height :].reshape(chroma_shape)
+                    ),
+                    capture_ns,
+                )

@@ -35,10 +35,14 @@ def load_still(path: Path) -> Picture:
                 if image.width * image.height > MAX_PIXELS:
                     raise Image.DecompressionBombError
                 ImageOps.exif_transpose(image, in_place=True)
-                return Picture.from_bgr(np.asarray(cv2.cvtColor(np.asarray(_eight_bit_rgb(image)), cv2.COLOR_RGB2BGR), np.uint8))
+                return Picture.from_bgr(
+                    np.asarray(cv2.cvtColor(np.asarray(_eight_bit_rgb(image)), cv2.COLOR_RGB2BGR), np.uint8)
+                )
     except Image.DecompressionBombError as error:
         raise SignTrackError(f"{path}: the picture is over the limit of {MAX_PIXELS // 10**6} megapixels") from error
     except UnidentifiedImageError as error:
         raise SignTrackError(f"{path}: {'not an image' if path.stat().st_size else 'the file is empty'}") from error
     except (OSError, SyntaxError, ValueError) as error:
-        raise SignTrackError(f"{path}: {getattr(error, 'strerror', None) or f'damaged or truncated image ({error})'}") from error
+        raise SignTrackError(
+            f"{path}: {getattr(error, 'strerror', None) or f'damaged or truncated image ({error})'}"
+        ) from error

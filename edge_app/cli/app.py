@@ -10,12 +10,19 @@ import typer
 
 from edge_app.errors import SignTrackError
 
-app = typer.Typer(help="Finds, follows and reads the signs ahead.", add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(
+    help="Finds, follows and reads the signs ahead.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
 
 ConfigFile = Annotated[Path | None, typer.Option("--config", help="TOML config file.", readable=False)]
 Region = Annotated[str | None, typer.Option(help="ISO 3166-1 alpha-2 country; gives round signs their unit.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines and nothing else.")]
-Threads = Annotated[int | None, typer.Option(min=1, max=256, help="Most threads to use; 1 unless the config says more.")]
+Threads = Annotated[
+    int | None, typer.Option(min=1, max=256, help="Most threads to use; 1 unless the config says more.")
+]
 
 
 @app.command()
@@ -29,7 +36,9 @@ def demo() -> None:
 @app.command()
 def run(
     config: ConfigFile = None,
-    source: Annotated[str | None, typer.Option(help="Video, image folder, /dev/videoN, rtsp:// URL or GStreamer pipeline.")] = None,
+    source: Annotated[
+        str | None, typer.Option(help="Video, image folder, /dev/videoN, rtsp:// URL or GStreamer pipeline.")
+    ] = None,
     publish: Annotated[str | None, typer.Option(metavar="ENDPOINT", help="ZeroMQ endpoint to publish on.")] = None,
     loop: Annotated[bool, typer.Option("--loop", help="Play a file again and again.")] = False,
     region: Region = None,
@@ -41,7 +50,9 @@ def run(
 
 
 @app.command()
-def listen(endpoint: Annotated[str | None, typer.Argument(help="Where the service publishes.")] = None, as_json: AsJson = False) -> None:
+def listen(
+    endpoint: Annotated[str | None, typer.Argument(help="Where the service publishes.")] = None, as_json: AsJson = False
+) -> None:
     """Print a running service's events."""
     from edge_app.cli import live
 
@@ -79,7 +90,9 @@ def replay(
 def main() -> None:
     # Idle BLAS threads would spin on the cores that the stages need, and the supervisor must fork without any.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0 if sys.argv[1:2] in (["run"], ["listen"]) else 128 + signal.SIGTERM))
+    signal.signal(
+        signal.SIGTERM, lambda *_: sys.exit(0 if sys.argv[1:2] in (["run"], ["listen"]) else 128 + signal.SIGTERM)
+    )
     try:
         app(prog_name="signtrack")
     except SignTrackError as error:

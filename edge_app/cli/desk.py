@@ -65,6 +65,9 @@ def replay(videos: Sequence[str], config: Config, as_json: bool) -> int:
                     text.say(f"{name}:")
                 narrator.tell(message)
             elif isinstance(message, FrameMessage):
-                text.say_json({"video": name} | {key: getattr(message, key) for key in ("frame", "status", "examined", "blind", "words", "signs")})
+                text.say_json(
+                    {"video": name}
+                    | {key: getattr(message, key) for key in ("frame", "status", "examined", "blind", "words", "signs")}
+                )
 
     return _for_each(videos, answer)

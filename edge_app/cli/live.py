@@ -61,7 +61,18 @@ def demo() -> None:
     narrator, statuses = text.Narrator(), []
     with tempfile.TemporaryDirectory(prefix="signtrack-demo-") as folder:
         endpoint = f"ipc://{folder}/events"
-        command = [sys.executable, "-m", "edge_app", "run", "--source", str(DEMO_DRIVE), "--publish", endpoint, "--region", "US"]
+        command = [
+            sys.executable,
+            "-m",
+            "edge_app",
+            "run",
+            "--source",
+            str(DEMO_DRIVE),
+            "--publish",
+            endpoint,
+            "--region",
+            "US",
+        ]
         with Subscriber(endpoint, silence_s=0.3) as subscriber, subprocess.Popen(command, cwd=folder) as service:
             try:
                 for item in subscriber:

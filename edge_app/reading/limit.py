@@ -29,13 +29,21 @@ class InForce(Struct, frozen=True):
 def _stand_together(a: Passing, b: Passing) -> bool:
     shorter, taller = sorted((a.sign.box[3], b.sign.box[3]))
     overlap_in_time = max(a.first_seen_ns, b.first_seen_ns) <= min(a.last_seen_ns, b.last_seen_ns)
-    return overlap_in_time and abs(a.last_seen_ns - b.last_seen_ns) < _TOGETHER_NS and taller < _SAME_DISTANCE_RATIO * shorter
+    return (
+        overlap_in_time
+        and abs(a.last_seen_ns - b.last_seen_ns) < _TOGETHER_NS
+        and taller < _SAME_DISTANCE_RATIO * shorter
+    )
 
 
 def _after(before: InForce, passing: Passing, others: Sequence[Passing], config: LimitConfig) -> InForce:
     sign, seen_ns = passing.sign, passing.last_seen_ns
-    beside = [o.sign for o in others if o is not passing and o.sign.kind == "speed_limit" and _stand_together(o, passing)]
-    conditional = tuple(ConditionalLimit(s.value, s.unit, s.conditions) for s in (sign, *beside) if s.value and s.conditions)
+    beside = [
+        o.sign for o in others if o is not passing and o.sign.kind == "speed_limit" and _stand_together(o, passing)
+    ]
+    conditional = tuple(
+        ConditionalLimit(s.value, s.unit, s.conditions) for s in (sign, *beside) if s.value and s.conditions
+    )
     general = [other for other in beside if not other.conditions]
     if sign.kind not in ("speed_limit", "speed_limit_end") or (sign.kind == "speed_limit_end" and general):
         return before

@@ -12,19 +12,28 @@ from edge_app.picture import Size
 from edge_app.reading.countries import speed_unit
 from edge_app.reading.panels import Panel, find_panels
 from edge_app.reading.rules import Rule, Rules
-from edge_app.reading.speed import posted_speed
+from edge_app.reading.speed import SMALLEST_SIGN_PX, posted_speed
 from edge_app.vision.colour import colour_name
-from edge_app.vision.faces import Face
+from edge_app.vision.faces import LIMIT_FACES, Face
 
-_SURE_FACE = 0.7
+_SURE_FACE, _SURE_WORD = 0.85, 0.8
 _PLAIN_TEXT = Rule("text")
 _LIMIT_LINES = 3
 """SPEED, LIMIT and the number: a panel with more lines states a condition."""
 
 
 class Meaning(NamedTuple):
+    """`in_doubt` marks what looks like a speed sign but has no number beyond doubt."""
+
     sign: Sign
     panel: Panel
+    in_doubt: bool
+    plaques: list[Panel]
+
+
+def says_something(sign: Sign) -> bool:
+    """A few pixels of shape and colour are too easily a lamp or a leaf."""
+    return sign.text is not None or (sign.kind != "text" and max(sign.box[2:]) >= SMALLEST_SIGN_PX)
 
 
 def _face(panel: Panel) -> Face | None:
@@ -33,8 +42,8 @@ def _face(panel: Panel) -> Face | None:
     return sign.face if sign and (sign.face_confidence >= _SURE_FACE or sign.face is Face.OBSCURED_LIMIT) else None
 
 
-def _is_sticker(panel: Panel, panels: Sequence[Panel]) -> bool:
-    """Lorries carry a row of discs, one for each class of road; lanes' limits hang further apart."""
+def _is_in_a_row(panel: Panel, panels: Sequence[Panel]) -> bool:
+    """Lorries carry a row of discs. Lanes' limits hang further apart, and limits by vehicle class have plaques."""
     sign = panel.sign
     return sign is not None and any(
         other.sign.face is sign.face is Face.ROUND_LIMIT
@@ -64,29 +73,41 @@ class Interpreter:
     def __call__(self, findings: Findings, size: Size) -> list[Meaning]:
         """Words must have no text unless it is trusted."""
         panels = find_panels(findings)
-        signs = ((self._interpret(panel, panels, size), panel) for panel in panels)
-        return [Meaning(sign, panel) for sign, panel in signs if sign]
+        meanings = [self._interpret(panel, panels, size) for panel in panels]
+        plaques = [plaque for meaning in meanings if meaning.sign.value for plaque in meaning.plaques]
+        return [meaning for meaning in meanings if not any(meaning.panel is plaque for plaque in plaques)]
 
-    def _interpret(self, panel: Panel, panels: Sequence[Panel], size: Size) -> Sign | None:
+    def _interpret(self, panel: Panel, panels: Sequence[Panel], size: Size) -> Meaning:
         neighbours = [other for other in panels if other is not panel and panel.is_stacked_with(other)]
-        tests = _face(panel), panel.text, colour_name(panel.paper), [other.text for other in neighbours]
+        face = _face(panel)
+        # Only a sure word may speak against a sure face.
+        text = panel.spelling(_SURE_WORD) if face in LIMIT_FACES else panel.text
+        tests = face, text, colour_name(panel.paper), [other.text for other in neighbours]
         rule = next((rule for rule in self._rules.sign if rule.fits(*tests)), _PLAIN_TEXT)
         confidences = [word.confidence for word in panel.words if word.text]
         score = panel.sign.face_confidence if rule.faces and panel.sign else sum(confidences) / max(len(confidences), 1)
         unit = self._unit(rule, panel)
         speed = posted_speed(panel, unit, size) if rule.speed else None
-        if rule.kind == "speed_limit" and (speed is None or _is_sticker(panel, panels)):
+        in_doubt = rule.speed is not None and speed is None
+        if rule.kind == "speed_limit" and (
+            speed is None or (_is_in_a_row(panel, panels) and not any(map(_is_wide, neighbours)))
+        ):
             rule, speed = _PLAIN_TEXT, None
-        if rule.kind == "text" and not panel.rows:
-            return None
-        return Sign(
+        plaques = self._plaques(panel, neighbours, panels) if rule.kind.startswith("speed") else []
+        sign = Sign(
             box=rounded(clip(panel.box, size)),
             kind=rule.kind,
             value=speed.value if speed else None,
             unit=unit if speed else None,
-            conditions=self._conditions(panel, neighbours, panels) if rule.kind.startswith("speed") else [],
+            conditions=self._conditions(panel, plaques) if rule.kind.startswith("speed") else [],
             text="\n".join(panel.rows) or None,
             score=round(score * (speed.confidence if speed else 1), 3),
+        )
+        return Meaning(
+            sign,
+            panel,
+            in_doubt or face is Face.OBSCURED_LIMIT,
+            [p for p in plaques if self._rules.conditions_in(p.text)],
         )
 
     def _unit(self, rule: Rule, panel: Panel) -> Unit | None:
@@ -96,10 +117,18 @@ class Interpreter:
             return self._rules.unit_in(panel.text)
         return rule.speed
 
-    def _conditions(self, panel: Panel, neighbours: Sequence[Panel], panels: Sequence[Panel]) -> list[str]:
-        plaques = list(filter(_is_plaque, neighbours))
-        further = [p for p in panels if p is not panel and _is_plaque(p) and any(p.is_stacked_with(q) for q in plaques if q.text)]
-        names = [name for part in (panel, *plaques, *further) for name in self._rules.conditions_in(part.text)]
+    @staticmethod
+    def _plaques(panel: Panel, neighbours: Sequence[Panel], panels: Sequence[Panel]) -> list[Panel]:
+        """Those next to the sign, and those next to them."""
+        nearest = list(filter(_is_plaque, neighbours))
+        return nearest + [
+            p
+            for p in panels
+            if p is not panel and p.text and _is_plaque(p) and any(p is not q and p.is_stacked_with(q) for q in nearest)
+        ]
+
+    def _conditions(self, panel: Panel, plaques: Sequence[Panel]) -> list[str]:
+        names = [name for part in (panel, *plaques) for name in self._rules.conditions_in(part.text)]
         small_print = len(panel.lines) > _LIMIT_LINES and len(panel.rows) < len(panel.lines)
         if not names and (small_print or any(_is_wide(p) and not p.text for p in plaques)):
             return [UNREAD_PLAQUE]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,14 @@ from edge_app.vision.colour import same_paint
 from edge_app.vision.faces import LIMIT_FACES, Face
 
 Line = list[WordRegion]
+_NUMBER = re.compile(r"[-:(]?([1-9][0-9]{0,2})[-.,:)]?")
 _PICTURES_A_LIMIT = (Face.LIMIT_AHEAD, Face.SYMBOL, Face.ROAD_WORK, Face.LIMIT_END, Face.OBSCURED_LIMIT)
+
+
+def written_number(word: WordRegion) -> int | None:
+    """Bolts and twigs are read as specks around a number."""
+    found = _NUMBER.fullmatch(word.text or "")
+    return int(found[1]) if found else None
 
 
 @dataclass
@@ -38,7 +46,10 @@ class Panel:
 
     @cached_property
     def text(self) -> str:
-        return " ".join(self.rows).upper()
+        return self.spelling(0.0)
+
+    def spelling(self, least_confidence: float) -> str:
+        return " ".join(word.text for word in self.words if word.text and word.confidence >= least_confidence).upper()
 
     @property
     def paper(self) -> Yuv:
@@ -51,7 +62,7 @@ class Panel:
         """Numbers set as a speed is: the tallest thing on their line, and not small print."""
         tallest = max((word.box[3] for word in self.words), default=0.0)
         heads = (max(line, key=lambda word: word.box[3]) for line in self.lines)
-        return [w for w in heads if w.text and w.text.isascii() and w.text.isdigit() and len(w.text) <= 3 and w.box[3] > 0.6 * tallest]
+        return [w for w in heads if written_number(w) and w.box[3] > 0.6 * tallest]
 
     def is_stacked_with(self, other: Panel) -> bool:
         """Directly above or below, as plaques on one post are."""
@@ -62,7 +73,9 @@ class Panel:
 
 def _on_one_line(a: WordRegion, b: WordRegion) -> bool:
     (ax, ay), (bx, by) = centre(a.box), centre(b.box)
-    return abs(ay + (a.slope + b.slope) / 2 * (bx - ax) - by) < 0.5 * max(a.box[3], b.box[3]) and shared_width(a.box, b.box) < 0.5 * min(a.box[2], b.box[2])
+    return abs(ay + (a.slope + b.slope) / 2 * (bx - ax) - by) < 0.5 * max(a.box[3], b.box[3]) and shared_width(
+        a.box, b.box
+    ) < 0.5 * min(a.box[2], b.box[2])
 
 
 def in_reading_order(words: Sequence[WordRegion]) -> list[Line]:
@@ -88,7 +101,9 @@ def _clusters(words: Sequence[WordRegion]) -> list[list[WordRegion]]:
     for word in words:
         touched = [any(_adjacent(word, other) for other in cluster) for cluster in clusters]
         joined = [other for cluster, touches in zip(clusters, touched, strict=True) if touches for other in cluster]
-        clusters = [cluster for cluster, touches in zip(clusters, touched, strict=True) if not touches] + [[*joined, word]]
+        clusters = [cluster for cluster, touches in zip(clusters, touched, strict=True) if not touches] + [
+            [*joined, word]
+        ]
     return clusters
 
 
@@ -102,7 +117,9 @@ def _sections(panel: Panel) -> list[Panel]:
 
 def _is_pictured(sign: SignRegion, signs: Sequence[SignRegion]) -> bool:
     return sign.face in (*LIMIT_FACES, Face.LIMIT_AHEAD) and any(
-        other.face in _PICTURES_A_LIMIT and covered(sign.box, other.box) > 0.8 and area(other.box) > 1.8 * area(sign.box)
+        other.face in _PICTURES_A_LIMIT
+        and covered(sign.box, other.box) > 0.8
+        and area(other.box) > 1.8 * area(sign.box)
         for other in signs
     )
 

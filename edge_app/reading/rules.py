@@ -64,6 +64,11 @@ class Rules(Struct, frozen=True):
     def __post_init__(self) -> None:
         _check_patterns(*self.conditions.values(), *self.units.values())
 
+    def legends(self) -> set[str]:
+        """The words that the patterns spell out."""
+        patterns = [*self.conditions.values(), *(rule.text for rule in self.sign)]
+        return set(re.findall(r"(?<![\]\w])[A-Z]{2,}(?![\[(?])\b", re.sub(r"\\\w", " ", " ".join(patterns))))
+
     def conditions_in(self, text: str) -> list[str]:
         return [name for name, pattern in self.conditions.items() if _found(pattern, text)]
 

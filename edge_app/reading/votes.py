@@ -90,7 +90,9 @@ class WordRecord:
         self._votes.add(key, word.confidence, quality)
         leader, self.confidence, looks = self._votes.leader()
         if quality * word.confidence >= self._written.get(key, (0.0, None))[0]:
-            self._written = {k: v for k, v in self._written.items() if k == leader} | {key: (quality * word.confidence, word.text)}
+            self._written = {k: v for k, v in self._written.items() if k == leader} | {
+                key: (quality * word.confidence, word.text)
+            }
         needed = _STILL_TRUSTED_TEXT if self.text and _plain(self.text) == leader else _TRUSTED_TEXT
         trusted = looks >= 2 and self.confidence >= needed
         self.text = self._written.get(leader, (0.0, leader))[1] if trusted and leader else None

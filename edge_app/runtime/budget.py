@@ -40,7 +40,9 @@ class LoadGovernor:
 
     def review(self, all_running: bool) -> None:
         """Called each second. A dead stage is not load, and shedding would not cure it."""
-        lagging = 2 * sum(lag > _MOST_DETECTION_LAG_NS for lag in self._lags_ns) >= len(self._lags_ns) and self._frames > 10
+        lagging = (
+            2 * sum(lag > _MOST_DETECTION_LAG_NS for lag in self._lags_ns) >= len(self._lags_ns) and self._frames > 10
+        )
         strained = all_running and (lagging or self._untracked > max(_MOST_UNTRACKED * self._frames, 2))
         self._calm = 0 if strained else self._calm + 1
         if strained:

@@ -43,7 +43,9 @@ class FrameAnswers:
         return skipped + self._answer_up_to(tracks.ref.frame)
 
     def overdue(self, now_ns: int) -> list[FrameMessage]:
-        return self._answer_up_to(max((ref.frame for ref, deadline_ns in self._waiting if deadline_ns <= now_ns), default=-1))
+        return self._answer_up_to(
+            max((ref.frame for ref, deadline_ns in self._waiting if deadline_ns <= now_ns), default=-1)
+        )
 
     def _answer_up_to(self, frame: int) -> list[FrameMessage]:
         answers = []
@@ -57,9 +59,21 @@ class FrameAnswers:
         tracks, words, signs = self._tracks, [], []
         if tracks and tracks.ref == ref:
             status, words, signs = "tracked", tracks.words, tracks.signs
-        elif tracks and tracks.ref.scene == ref.scene and ref.capture_ns - tracks.ref.capture_ns <= _LONGEST_PREDICTION_NS:
+        elif (
+            tracks
+            and tracks.ref.scene == ref.scene
+            and ref.capture_ns - tracks.ref.capture_ns <= _LONGEST_PREDICTION_NS
+        ):
             status, words, signs = "predicted", _moved(tracks.words, tracks, ref), _moved(tracks.signs, tracks, ref)
-        return FrameMessage(frame=ref.frame, capture_ns=ref.capture_ns, status=status, examined=self.examined, blind=False, words=words, signs=signs)
+        return FrameMessage(
+            frame=ref.frame,
+            capture_ns=ref.capture_ns,
+            status=status,
+            examined=self.examined,
+            blind=False,
+            words=words,
+            signs=signs,
+        )
 
 
 def _moved(items: list[Tracked], tracks: Tracks, ref: FrameRef) -> list[Tracked]:

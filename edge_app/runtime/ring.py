@@ -31,7 +31,7 @@ class FrameRing:
     """Has no name, so it is shared by forking and vanishes with its last process. Untouched pages cost nothing."""
 
     def __init__(self) -> None:
-        with open(os.memfd_create("signtrack-frames"), "r+b") as file:
+        with os.fdopen(os.memfd_create("signtrack-frames"), "r+b") as file:
             file.truncate(mmap.PAGESIZE + SLOTS * _SLOT_BYTES)
             memory = mmap.mmap(file.fileno(), 0)
         self._frames = np.frombuffer(memory, np.int64, SLOTS)
@@ -40,7 +40,9 @@ class FrameRing:
 
     def write(self, ref: FrameRef, picture: Picture) -> None:
         if picture.luma.size > MAX_FRAME_PIXELS:
-            raise SignTrackError(f"frames of {ref.size[0]}x{ref.size[1]} are over the limit of {MAX_FRAME_PIXELS // 10**6} megapixels")
+            raise SignTrackError(
+                f"frames of {ref.size[0]}x{ref.size[1]} are over the limit of {MAX_FRAME_PIXELS // 10**6} megapixels"
+            )
         self._frames[ref.frame % SLOTS] = _BEING_WRITTEN
         target = self.view(ref)
         target.luma[:], target.chroma[:] = picture.luma, picture.chroma

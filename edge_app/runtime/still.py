@@ -9,7 +9,7 @@ from edge_app.findings import Findings, WordRegion
 from edge_app.geometry import clip, covered, rounded
 from edge_app.messages import Sign, Word
 from edge_app.picture import Picture
-from edge_app.reading.meaning import Interpreter
+from edge_app.reading.meaning import Interpreter, says_something
 from edge_app.reading.rules import load_rules
 from edge_app.runtime.board import Board
 from edge_app.runtime.ring import FrameRing
@@ -54,10 +54,19 @@ class StillReader:
         words = [
             word if word.confidence >= _TRUSTED_TEXT and word.text else replace(word, text=None)
             for word in findings.words
-            if _word_score(word) >= 0.5 or (word.confidence >= _TRUSTED_TEXT and any(covered(word.box, s.box) > 0.7 for s in findings.signs))
+            if _word_score(word) >= 0.5
+            or (word.confidence >= _TRUSTED_TEXT and any(covered(word.box, s.box) > 0.7 for s in findings.signs))
         ]
-        signs = [meaning.sign for meaning in self._interpret(replace(findings, words=words), picture.size)]
+        signs = [
+            meaning.sign
+            for meaning in self._interpret(replace(findings, words=words), picture.size)
+            if says_something(meaning.sign)
+        ]
         return [
-            Word(box=rounded(clip(word.outline, picture.size)), text=word.text, score=round(word.confidence if word.text else _word_score(word) / 2, 3))
+            Word(
+                box=rounded(clip(word.outline, picture.size)),
+                text=word.text,
+                score=round(word.confidence if word.text else _word_score(word) / 2, 3),
+            )
             for word in sorted(words, key=lambda word: (word.box[1], word.box[0]))
         ], signs

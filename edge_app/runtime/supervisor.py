@@ -112,7 +112,10 @@ class Supervisor:
 
     def _start(self, child: Child, now_s: float) -> None:
         arguments = (child.spec, self._context, self._sockets, os.getpid())
-        child.process, child.started_s = multiprocessing.get_context("fork").Process(target=worker.work, args=arguments), now_s
+        child.process, child.started_s = (
+            multiprocessing.get_context("fork").Process(target=worker.work, args=arguments),
+            now_s,
+        )
         signal.pthread_sigmask(signal.SIG_BLOCK, worker.STOP_SIGNALS)  # until the child has handlers of its own
         child.process.start()
         signal.pthread_sigmask(signal.SIG_UNBLOCK, worker.STOP_SIGNALS)
@@ -132,13 +135,22 @@ class Supervisor:
         process.join(_STOP_GRACE_S)
         if not self._ready and (process.exitcode == worker.REFUSED or (report.error and not child.has_worked)):
             raise SignTrackError(redact(report.error or "", self._context.config.camera.source))
-        cause = "stopped responding" if alive else f"failed: {report.error}" if report.error else f"exited with status {process.exitcode}"
+        cause = (
+            "stopped responding"
+            if alive
+            else f"failed: {report.error}"
+            if report.error
+            else f"exited with status {process.exitcode}"
+        )
         self._schedule_restart(child, redact(cause, self._context.config.camera.source), now_s)
 
     def _schedule_restart(self, child: Child, cause: str, now_s: float) -> None:
         child.short_lives += now_s - child.started_s <= _SHORT_LIFE_S
         excess = child.short_lives - _SHORT_LIVES_IN_A_LOOP
-        child.process, child.start_at_s = None, now_s + (min(2.0 ** min(excess - 1, 8), _LONGEST_BACK_OFF_S) if excess >= 0 else 0)
+        child.process, child.start_at_s = (
+            None,
+            now_s + (min(2.0 ** min(excess - 1, 8), _LONGEST_BACK_OFF_S) if excess >= 0 else 0),
+        )
         child.status = Process(None, "crash_loop" if excess >= 0 else "restarting", child.status.restarts + 1)
         if excess >= 0:
             log.error("%s is in a crash loop; it %s", child.spec.name, cause)
@@ -152,11 +164,15 @@ class Supervisor:
             systemd.notify("READY=1", "STATUS=Answering frames")
             log.info("publishing on %s", self._context.config.publish.endpoint)
         # A restart would not plug a camera back in, and would silence the buses that are saying so.
-        unplugged = self._report(table.CAMERA).camera.state == "disconnected" and now_s - publisher.beat_ns / 1e9 < _STALL_S
+        unplugged = (
+            self._report(table.CAMERA).camera.state == "disconnected" and now_s - publisher.beat_ns / 1e9 < _STALL_S
+        )
         interval_s = systemd.watchdog_interval_s()
         if interval_s and self._ready and (progressing or unplugged) and now_s - self._fed_s >= interval_s:
             self._fed_s = now_s
-            systemd.notify("WATCHDOG=1", "STATUS=" + ("Answering frames" if progressing else "Blind: waiting for the camera"))
+            systemd.notify(
+                "WATCHDOG=1", "STATUS=" + ("Answering frames" if progressing else "Blind: waiting for the camera")
+            )
 
     def _stop_all(self) -> None:
         processes = [child.process for child in self._children if child.process]

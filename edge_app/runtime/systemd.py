@@ -18,7 +18,10 @@ def notify(*states: str) -> None:
     """Does nothing outside systemd."""
     address = os.environ.get("NOTIFY_SOCKET")
     if address:
-        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as channel, contextlib.suppress(OSError):
+        with (
+            socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as channel,
+            contextlib.suppress(OSError),
+        ):
             channel.sendto("\n".join(states).encode(), "\0" + address[1:] if address[0] == "@" else address)
 
 

@@ -88,4 +88,8 @@ def _loop(spec: StageSpec, stage: Stage, wires: Wires) -> NoReturn:
 
 
 def _summary(ordered_ms: list[float]) -> Times:
-    return Times(*(round(ordered_ms[round(share * (len(ordered_ms) - 1))], 2) for share in (0.5, 0.99, 1))) if ordered_ms else Times()
+    return (
+        Times(*(round(ordered_ms[round(share * (len(ordered_ms) - 1))], 2) for share in (0.5, 0.99, 1)))
+        if ordered_ms
+        else Times()
+    )

@@ -66,7 +66,9 @@ class CameraStage(Stage):
         camera, self._position = self.config.camera, self.keepsake.read(Position)
         self._live = is_live(camera.source)
         threads = _DECODER_THREADS if context.run else self.config.models.threads
-        items = _until_the_end(camera_shots(camera) if self._live else file_shots(camera, self._position.file_ns, threads))
+        items = _until_the_end(
+            camera_shots(camera) if self._live else file_shots(camera, self._position.file_ns, threads)
+        )
         self._items: Iterator[Item | None] = iter(ReadAhead(items)) if context.run else items
         self._waiting: Shot | None = None
         self._last: FrameRef | None = None
@@ -109,7 +111,9 @@ class CameraStage(Stage):
         self.keepsake.write(self._position)
         self.context.ring.write(ref, shot.picture)
         resized = camera.width > 0 and size != (camera.width, camera.height)
-        self._describe(state=shot.state, width=size[0], height=size[1], resolution_changes=camera.resolution_changes + resized)
+        self._describe(
+            state=shot.state, width=size[0], height=size[1], resolution_changes=camera.resolution_changes + resized
+        )
         self._last, self._interval_ns = ref, capture_ns - last.capture_ns if last else self._interval_ns
         self.report.processed += 1
         return [Captured(ref, shot.state)]

@@ -57,7 +57,11 @@ class PublisherStage(Stage):
             self.report.count_shed("stale_messages")  # queued while this stage was down
         elif isinstance(message, Captured):
             self._answers.expect(message.ref, now_ns)
-            self._frame_gap_ns = message.ref.capture_ns - self._captured_ns if message.ref.frame > message.ref.scene and self._captured_ns else 0
+            self._frame_gap_ns = (
+                message.ref.capture_ns - self._captured_ns
+                if message.ref.frame > message.ref.scene and self._captured_ns
+                else 0
+            )
             self._picture_ok, self._captured_ns = message.camera == "ok", message.ref.capture_ns
         elif isinstance(message, Tracks):
             if message.examined and message.examined.frame != self._answers.examined:
@@ -85,7 +89,9 @@ class PublisherStage(Stage):
 
     def _is_seeing(self, now_ns: int) -> bool:
         """Whether detections are still coming through the whole chain."""
-        patience_ns = _BLIND_AFTER_NS + 2 * (self._frame_gap_ns + self.config.budget.key_interval_ms * 1e6 * (self._governor.level > 1))
+        patience_ns = _BLIND_AFTER_NS + 2 * (
+            self._frame_gap_ns + self.config.budget.key_interval_ms * 1e6 * (self._governor.level > 1)
+        )
         return self._examined_ns > 0 and now_ns - self._examined_ns < patience_ns
 
     def _announce(self, frames: Sequence[FrameMessage], events: list[Message], now_ns: int) -> Outgoing:
@@ -112,7 +118,9 @@ class PublisherStage(Stage):
             self.keepsake.write(ledger)
         if self._outputs:
             self._outputs.send(messages)
-        self.wake_ns = min(filter(None, (self._answers.deadline_ns, self._limit_due_ns, self._health_due_ns, now_ns + _POLL_NS)))
+        self.wake_ns = min(
+            filter(None, (self._answers.deadline_ns, self._limit_due_ns, self._health_due_ns, now_ns + _POLL_NS))
+        )
         if finished and self._ending:
             self.report.finished, self.report.error, self.wake_ns = True, self._ending[1].error, None
         return [*load, *(() if self._outputs else messages)]
@@ -131,7 +139,9 @@ class PublisherStage(Stage):
         stages, shed = {}, dict.fromkeys(SHED_ORDER, 0)
         for name, report in reports.items():
             process = roster.stages.get(name, Process())
-            stages[name] = StageHealth(process.pid, process.state, process.restarts, report.processed, report.times, report.provider)
+            stages[name] = StageHealth(
+                process.pid, process.state, process.restarts, report.processed, report.times, report.provider
+            )
             shed |= {reason: shed.get(reason, 0) + count for reason, count in report.shed.items()}
         restarts = sum(stage.restarts for stage in stages.values())
         self._governor.review(restarts == self._restarts and all(stage.state == "running" for stage in stages.values()))

@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
 from edge_app.findings import Findings, WordRegion
 from edge_app.geometry import Box, iou
 from edge_app.picture import Picture
-from edge_app.reading.reader import PaddleReader, ShippedReader
+from edge_app.reading.ctc import Decoder
+from edge_app.reading.paddle import PaddleReader
+from edge_app.reading.reader import ShippedReader
+from edge_app.reading.rules import load_rules
 from edge_app.stages.stage import Context, RefiningStage
 from edge_app.stages.topics import Readings
 
@@ -20,12 +24,22 @@ class ReaderStage(RefiningStage):
 
     def __init__(self, name: str, context: Context) -> None:
         super().__init__(name, context)
-        models = self.config.models
-        self._reader = PaddleReader(Path(models.recogniser), models.threads) if models.recogniser else ShippedReader(self.load_model("reader"))
+        models, legends = self.config.models, load_rules(self.config.signs.rules).legends()
+        self._reader = (
+            PaddleReader(Path(models.recogniser), models.threads, legends)
+            if models.recogniser
+            else ShippedReader(self.load_model("reader"), legends)
+        )
         self.report.provider = self._reader.model.provider
+
+    @staticmethod
+    def compile_kernels() -> None:
+        Decoder("A")(np.array([[0, 1]], np.float32))
 
     def refine(self, picture: Picture, findings: Findings, settled: Sequence[Box]) -> Findings:
         words: list[WordRegion] = []
         for region in findings.words:
-            words += [region] if any(iou(region.box, box) > 0.5 for box in settled) else self._reader.read(picture, region)
+            words += (
+                [region] if any(iou(region.box, box) > 0.5 for box in settled) else self._reader.read(picture, region)
+            )
         return replace(findings, words=words)

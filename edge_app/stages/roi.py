@@ -17,6 +17,8 @@ from edge_app.vision.maps import decode_words
 from edge_app.vision.regions import RegionFinder, WorkLimits
 
 _CLOSER_PIXELS_PER_REGION = 6000
+_MAX_ZOOM = 1.5
+"""In a small frame a word is legible for only a moment, so it must be found while still tiny."""
 _LOOKS_PER_KEY_FRAME = 2.5
 
 
@@ -45,17 +47,24 @@ class RoiStage(Stage):
         elif isinstance(message, Focus):
             self._settled = message.settled
             pause_ns = interval_ns / _LOOKS_PER_KEY_FRAME
-            if message.looks and self._look_ns + pause_ns <= message.ref.capture_ns <= self._key_ns + interval_ns - pause_ns / 2:
+            if (
+                message.looks
+                and self._look_ns + pause_ns <= message.ref.capture_ns <= self._key_ns + interval_ns - pause_ns / 2
+            ):
                 return self._examine(message.ref, message)
         return ()
 
     def _examine(self, ref: FrameRef, focus: Focus | None) -> Outgoing:
         ring, regions, findings = self.context.ring, self._budget.max_regions, None
-        limits = WorkLimits(self._budget.roi_pixels, regions, regions * _CLOSER_PIXELS_PER_REGION)
+        limits = WorkLimits(self._budget.roi_pixels, regions, regions * _CLOSER_PIXELS_PER_REGION, _MAX_ZOOM)
         self._look_ns, self._finder.left_out = ref.capture_ns, 0
         if ring.holds(ref):
             picture = ring.view(ref)
-            findings = self._finder.revisit(picture, list(focus.looks.values()), limits) if focus else self.find(picture, limits)
+            findings = (
+                self._finder.revisit(picture, list(focus.looks.values()), limits)
+                if focus
+                else self.find(picture, limits)
+            )
         if findings is None or not ring.holds(ref):
             self.report.count_shed("overwritten_frames")
             return ()

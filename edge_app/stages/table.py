@@ -36,9 +36,16 @@ DETECTION = (
     StageSpec("validator", "validator:ValidatorStage", (topics.Segmented,), 1),
     StageSpec("reader", "reader:ReaderStage", (topics.Validated,), 5),
 )
-TRACKER = StageSpec("tracker", "tracker:TrackerStage", (topics.Load, topics.Captured, topics.Readings), 2, on_deadline=True)
+TRACKER = StageSpec(
+    "tracker", "tracker:TrackerStage", (topics.Load, topics.Captured, topics.Readings), 2, on_deadline=True
+)
 PUBLISHER = StageSpec(
-    "publisher", "publisher:PublisherStage", (topics.Captured, topics.Tracks, topics.Ended), 0, on_deadline=True, keeps_every_message=True
+    "publisher",
+    "publisher:PublisherStage",
+    (topics.Captured, topics.Tracks, topics.Ended),
+    0,
+    on_deadline=True,
+    keeps_every_message=True,
 )
 STAGES = (CAMERA, *DETECTION, TRACKER, PUBLISHER)
 NAMES = tuple(spec.name for spec in STAGES)

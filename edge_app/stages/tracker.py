@@ -35,7 +35,14 @@ class TrackerStage(Stage):
     @staticmethod
     def compile_kernels() -> None:
         luma, poses = np.zeros((8, 8), np.uint8), np.ones((1, 4))
-        particles.follow(luma, poses, np.ones(1), np.zeros((1, 1, 4)), appearance.templates(luma, poses), np.zeros((particles.LAYERS, 1, 4)))
+        particles.follow(
+            luma,
+            poses,
+            np.ones(1),
+            np.zeros((1, 1, 4)),
+            appearance.templates(luma, poses),
+            np.zeros((particles.LAYERS, 1, 4)),
+        )
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
         if isinstance(message, Load):
@@ -68,7 +75,9 @@ class TrackerStage(Stage):
     def _advance(self, ref: FrameRef) -> Outgoing:
         if self._was_overwritten(ref):
             return ()
-        if self._refs and (ref.scene != self._refs[-1].scene or ref.capture_ns - self._refs[-1].capture_ns > _LONGEST_GAP_NS):
+        if self._refs and (
+            ref.scene != self._refs[-1].scene or ref.capture_ns - self._refs[-1].capture_ns > _LONGEST_GAP_NS
+        ):
             self._forget()
         self._refs.append(ref)
         self._tracker.particle_count = budget.at_level(self.config.budget, self._level).particles
@@ -81,13 +90,24 @@ class TrackerStage(Stage):
         tracks = self._tracker.tracks
         velocities = {track.id: (track.motion.vx, track.motion.vy) for track in tracks}
         return [
-            Tracks(ref, self._examined, self._scene.words(tracks, ref.size), self._scene.signs(tracks, ref.size), velocities),
+            Tracks(
+                ref,
+                self._examined,
+                self._scene.words(tracks, ref.size),
+                self._scene.signs(tracks, ref.size),
+                velocities,
+            ),
             Focus(ref, wanted_looks(tracks), settled_boxes(tracks)),
         ]
 
     def _merge(self, readings: Readings) -> None:
         ref = readings.ref
-        if not self._refs or ref.scene != self._refs[-1].scene or ref.frame > self._refs[-1].frame or self._was_overwritten(ref):
+        if (
+            not self._refs
+            or ref.scene != self._refs[-1].scene
+            or ref.frame > self._refs[-1].frame
+            or self._was_overwritten(ref)
+        ):
             return
         frames = [self._frame(each) for each in (ref, *(later for later in self._refs if later.frame > ref.frame))]
         self._tracker.merge(readings.findings, frames, readings.looked_for)

@@ -59,7 +59,9 @@ def root_histogram(integral: Floats, x: float, y: float, width: float, height: f
             x1 = np.uint32(min(max(left + width * (column + 1) / COLUMNS, 0), columns))
             start = np.uint32((band * COLUMNS + column) * BINS)
             for b in range(BINS):
-                out[start + np.uint32(b)] = integral[y1, x1, b] - integral[y0, x1, b] - integral[y1, x0, b] + integral[y0, x0, b]
+                out[start + np.uint32(b)] = (
+                    integral[y1, x1, b] - integral[y0, x1, b] - integral[y1, x0, b] + integral[y0, x0, b]
+                )
     total = np.float32(1e-3)
     for index in range(SIZE):
         out[index] = max(out[index], np.float32(0))

@@ -8,7 +8,7 @@ from edge_app.geometry import Box, covered
 from edge_app.reading.votes import SignRecord
 from edge_app.tracking.track import Track
 from edge_app.vision.faces import LIMIT_FACES, WORDLESS_FACES, Face
-from edge_app.vision.looks import LEGIBLE_SIGN_PX, LEGIBLE_WORD_PX, Look, look_at_sign, look_at_word
+from edge_app.vision.looks import CLOSE_SIGN_PX, LEGIBLE_SIGN_PX, LEGIBLE_WORD_PX, Look, look_at_sign, look_at_word
 
 
 def _face(track: Track) -> Face | None:
@@ -17,16 +17,28 @@ def _face(track: Track) -> Face | None:
 
 def wanted_looks(tracks: Sequence[Track]) -> dict[int, Look]:
     """Most urgent first: signs, then words from the largest down."""
-    looks = {}
-    for track in sorted(tracks, key=lambda track: (track.is_word, _face(track) not in LIMIT_FACES, -track.motion.height)):
+    looks: dict[int, Look] = {}
+    for track in sorted(
+        tracks, key=lambda track: (track.is_word, _face(track) not in LIMIT_FACES, -track.motion.height)
+    ):
         box = track.motion.box
         if track.is_word:
             if track.wants_a_look and box[3] >= LEGIBLE_WORD_PX + 1:
-                on_a_sign = next((look for look in looks.values() if covered(box, look.box) == 1 and look.zoom * box[3] > 9), None)
+                on_a_sign = next(
+                    (look for look in looks.values() if covered(box, look.box) == 1 and look.zoom * box[3] > 9), None
+                )
                 looks[track.id] = on_a_sign or look_at_word(box)
         elif box[2] >= LEGIBLE_SIGN_PX and _face(track) not in WORDLESS_FACES:
-            unproven = _face(track) is Face.ROUND_LIMIT and not track.approaching and track.lost_ns is None and track.hits < 30
-            if track.wants_a_look or unproven:
+            unproven = (
+                _face(track) is Face.ROUND_LIMIT and not track.approaching and track.lost_ns is None and track.hits < 30
+            )
+            grows = (
+                _face(track) in LIMIT_FACES
+                and track.lost_ns is None
+                and track.motion.growth > 0.3
+                and box[2] < CLOSE_SIGN_PX
+            )
+            if track.wants_a_look or unproven or grows:
                 looks[track.id] = look_at_sign(box)
     return looks
 

@@ -60,6 +60,10 @@ def joined_in(box: Box, tracks: Sequence[Track], boxes_then: Sequence[Box]) -> l
     parts = [
         track
         for track, then in zip(tracks, boxes_then, strict=True)
-        if track.is_word and track.confirmed and track.lost_ns is None and covered(then, box) > 0.7 and shared_height(then, box) > 0.6 * box[3]
+        if track.is_word
+        and track.confirmed
+        and track.lost_ns is None
+        and covered(then, box) > 0.7
+        and shared_height(then, box) > 0.6 * box[3]
     ]
     return parts if len(parts) > 1 else []

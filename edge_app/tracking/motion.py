@@ -36,10 +36,6 @@ class Motion:
         return around(self.x, self.y, self.width, self.height)
 
     @property
-    def pose(self) -> tuple[float, float, float, float]:
-        return self.x, self.y, self.width, self.height
-
-    @property
     def spread(self) -> float:
         """Camera shake moves everything by a pixel or two, which is a lot for a small word."""
         return min(_LEAST_SPREAD + self.surprise + 1.2 / self.height, _MOST_SPREAD)
@@ -60,8 +56,8 @@ class Motion:
         self._grow_by(self.growth * (nearer - 1))
 
     def measure(self, offset: Sequence[float], seconds: float) -> None:
-        """Take in a particle filter's mean offset."""
-        dx, dy, zoom = offset[0] * self.height, offset[1] * self.height, (offset[2] + offset[3]) / 2
+        """Take in a particle filter's mean offset: x and y in pixels, then the logs of width and height."""
+        dx, dy, zoom = offset[0], offset[1], (offset[2] + offset[3]) / 2
         self.steps += 1
         gain = max(1 / self.steps, 0.4)
         self.x += dx
@@ -72,7 +68,7 @@ class Motion:
         self.width *= math.exp(0.5 * zoom + 0.2 * (offset[2] - zoom))
         self.height *= math.exp(0.5 * zoom + 0.2 * (offset[3] - zoom))
         self._grow_by(0.06 * zoom / max(seconds, 0.03))
-        self.surprise += 0.45 * (math.hypot(offset[0], offset[1]) - self.surprise)
+        self.surprise += 0.45 * (math.hypot(dx, dy) / self.height - self.surprise)
 
     def fuse(self, then: Box, detected: Box, trust: float, seconds: float) -> None:
         """Move towards a detection by its difference from where this track was `seconds` after the last one."""

@@ -58,7 +58,9 @@ def _coefficient(a: Floats, b: Floats) -> float:
 
 
 @njit(cache=True, fastmath=True)
-def follow(luma: Plane, poses: Doubles, spreads: Doubles, particles: Doubles, templates: Floats, noise: Doubles) -> tuple[Doubles, Doubles]:
+def follow(
+    luma: Plane, poses: Doubles, spreads: Doubles, particles: Doubles, templates: Floats, noise: Doubles
+) -> tuple[Doubles, Doubles]:
     """Each track's mean offset, and its T-HOG distance there. Updates `particles` and `templates` in place.
 
     `spreads` are the doubts about position in box heights; `noise` is standard normal, `LAYERS` by particle by 4.
@@ -81,9 +83,13 @@ def follow(luma: Plane, poses: Doubles, spreads: Doubles, particles: Doubles, te
                 coefficients[index] = _coefficient(looks, template)
             _resample(cloud, coefficients)
         _recentre(cloud, mean)
-        root_histogram(integral, mean[0] * across, mean[1] * down, columns * (1 + mean[2]), ROWS_PX * (1 + mean[3]), looks)
+        root_histogram(
+            integral, mean[0] * across, mean[1] * down, columns * (1 + mean[2]), ROWS_PX * (1 + mean[3]), looks
+        )
         distances[track] = np.sqrt(max(1 - _coefficient(looks, template), 0.0))
         if distances[track] < _RENEW_BELOW_DISTANCE:
             for index in range(SIZE):
-                template[index] = np.sqrt((1 - _TEMPLATE_RENEWAL) * template[index] ** 2 + _TEMPLATE_RENEWAL * looks[index] ** 2)
+                template[index] = np.sqrt(
+                    (1 - _TEMPLATE_RENEWAL) * template[index] ** 2 + _TEMPLATE_RENEWAL * looks[index] ** 2
+                )
     return offsets, distances

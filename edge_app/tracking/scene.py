@@ -12,13 +12,10 @@ from edge_app.findings import Findings, WordRegion
 from edge_app.geometry import Box, clip, grow, rounded
 from edge_app.messages import Sign, TrackedSign, TrackedWord
 from edge_app.picture import Size
-from edge_app.reading.meaning import Interpreter
+from edge_app.reading.meaning import Interpreter, says_something
 from edge_app.reading.votes import SignRecord, WordRecord
+from edge_app.tracking.confirmation import is_ripe, tells_less
 from edge_app.tracking.track import Track
-from edge_app.vision.faces import Face
-
-_LEAST_LIMIT_PX = 26.0
-"""Below this a limit's plaques cannot even be seen, let alone read."""
 
 
 class Followed(NamedTuple):
@@ -50,29 +47,26 @@ class Scene:
                 findings.signs.append(replace(record.voted, box=box))
                 owners[id(findings.signs[-1])] = track
             else:
-                findings.words.append(WordRegion(box, 1.0, record.slope, record.paper, text=record.text, confidence=record.confidence))
+                findings.words.append(
+                    WordRegion(box, 1.0, record.slope, record.paper, text=record.text, confidence=record.confidence)
+                )
                 owners[id(findings.words[-1])] = track
         earlier = {track.id: identity for identity, followed in self._signs.items() for track in followed.tracks}
         before, self._signs = self._signs, {}
-        for sign, panel in self._interpret(findings, size):
+        for meaning in self._interpret(findings, size):
+            panel = meaning.panel
             members = [owners[id(part)] for part in ([panel.sign] if panel.sign else panel.words)]
             known = [earlier[track.id] for track in members if track.id in earlier]
             identity = next((i for i in (*known, *(t.id for t in members)) if i not in self._signs), None)
             if identity is None:
                 continue
-            held = before.get(identity)
-            if held and held.sign.value and sign.value is None and self._is_cut(panel.box, size):
-                self._signs[identity] = Followed(held.sign, members)  # read whole before it reached the edge
-            elif sign.kind != "speed_limit" or panel.sign is None or self._is_posted(members[0], panel.sign.face):
-                self._signs[identity] = Followed(sign, members)
-
-    @staticmethod
-    def _is_cut(box: Box, size: Size) -> bool:
-        return geometry.covered(grow(box, 0.2 * box[2], 0.2 * box[3]), (0, 0, *size)) < 1 - 1e-6
-
-    @staticmethod
-    def _is_posted(track: Track, face: Face) -> bool:
-        return track.motion.height >= _LEAST_LIMIT_PX and (track.approaching or face is not Face.ROUND_LIMIT)
+            held = before[identity].sign if identity in before else None
+            if held and tells_less(meaning, held, size):
+                self._signs[identity] = Followed(held, members)
+            elif says_something(meaning.sign) and (
+                (held and held.kind == meaning.sign.kind) or is_ripe(meaning, members[0], tracks, size)
+            ):
+                self._signs[identity] = Followed(meaning.sign, members)
 
     def words(self, tracks: Sequence[Track], size: Size) -> list[TrackedWord]:
         return [
@@ -90,5 +84,6 @@ class Scene:
         shown, signs = set(filter(_shown, tracks)), []
         for identity, (sign, members) in self._signs.items():
             if boxes := [_outline(track) for track in members if track in shown]:
-                signs.append(TrackedSign(**asdict(sign) | {"box": rounded(clip(geometry.union(boxes), size))}, track=identity))
+                moved = replace(sign, box=rounded(clip(geometry.union(boxes), size)))
+                signs.append(TrackedSign(**asdict(moved), track=identity))
         return signs

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_app.findings import SignRegion, WordRegion
-from edge_app.geometry import Box
+from edge_app.geometry import Box, centre
 from edge_app.reading.votes import SignRecord, WordRecord
 from edge_app.tracking.motion import Motion
 
@@ -22,6 +22,13 @@ _REVISIT_GROWTH = 1.08
 _EAGER_LOOKS = 5
 _PASSING_GROWTH_PER_S = 0.22
 _SIZE_NOISE = 0.02
+_SIGN_CORE = 0.72
+
+
+def pose(box: Box, is_word: bool) -> tuple[float, float, float, float]:
+    """What the appearance is taken from. The scenery behind a sign slides past, so only its middle counts."""
+    share = 1.0 if is_word else _SIGN_CORE
+    return *centre(box), share * box[2], share * box[3]
 
 
 class Track:
@@ -90,6 +97,8 @@ class Track:
             return False
         times = tuple(time - times[0] for time in times)
         rate, start = statistics.linear_regression(times, sizes)
-        scatter = math.sqrt(sum((s - start - rate * t) ** 2 for t, s in zip(times, sizes, strict=True)) / (len(times) - 2))
+        scatter = math.sqrt(
+            sum((s - start - rate * t) ** 2 for t, s in zip(times, sizes, strict=True)) / (len(times) - 2)
+        )
         error = max(scatter, _SIZE_NOISE) / (float(np.std(times)) * math.sqrt(len(times)))
         return rate > _PASSING_GROWTH_PER_S and rate > 0.1 + 3.5 * error

@@ -13,7 +13,8 @@ from edge_app.picture import Plane
 from edge_app.tracking import appearance, particles
 from edge_app.tracking.merging import joined_in, match
 from edge_app.tracking.motion import Motion
-from edge_app.tracking.track import Region, Track
+from edge_app.tracking.track import Region, Track, pose
+from edge_app.vision.thog import Floats
 
 MAX_TRACKS = 120
 _CATCH_UP_STEPS = 6
@@ -34,7 +35,9 @@ class Frame(NamedTuple):
 class Tracker:
     """`textness` is the validator, and `ids` never repeats."""
 
-    def __init__(self, textness: Callable[[Plane, Sequence[Box]], list[float]], ids: Iterator[int], particle_count: int) -> None:
+    def __init__(
+        self, textness: Callable[[Plane, Sequence[Box]], list[float]], ids: Iterator[int], particle_count: int
+    ) -> None:
         self._textness, self._ids = textness, ids
         self._rng = np.random.default_rng(0)
         self.particle_count = particle_count
@@ -58,7 +61,9 @@ class Tracker:
         """`frames` runs from the detections' frame to the present. `looked_for` is None after a whole-frame look."""
         luma, then_ns = frames[0]
         regions: list[Region] = [*findings.signs, *findings.words]
-        looks = appearance.templates(luma, np.array([Motion.at(r.box).pose for r in regions], np.float64).reshape(-1, 4))
+        looks = appearance.templates(
+            luma, np.array([pose(r.box, isinstance(r, WordRegion)) for r in regions], np.float64).reshape(-1, 4)
+        )
         old, boxes_then = list(self.tracks), [track.box_at(then_ns) for track in self.tracks]
         pairs = match(old, boxes_then, regions, looks)
         seen, behind = {old[row].id for row, _ in pairs}, []
@@ -83,18 +88,37 @@ class Tracker:
             if len(self.tracks) < MAX_TRACKS:
                 behind.append(self._start(region, looks[column], then_ns, old, boxes_then))
         for track, box in zip(old, boxes_then, strict=True):
-            if track.id not in seen and (looked_for is None or track.id in looked_for) and track.history[0][0] < then_ns:
-                glimpsed = track.settled and not track.joins and any(shared_area(box, region.box) > 0.5 * area(box) for region in regions)
+            if (
+                track.id not in seen
+                and (looked_for is None or track.id in looked_for)
+                and track.history[0][0] < then_ns
+            ):
+                glimpsed = (
+                    track.settled
+                    and not track.joins
+                    and any(shared_area(box, region.box) > 0.5 * area(box) for region in regions)
+                )
                 track.misses += not glimpsed
                 if track.misses >= (_MISSES_TO_LOSE if track.confirmed else 2):
                     track.lose(self.time_ns)
         self._catch_up(behind, frames)
         self._drop_doubles()
 
-    def _start(self, region: Region, template: appearance.Floats, time_ns: int, others: Sequence[Track], boxes_then: Sequence[Box]) -> Track:
+    def _start(
+        self,
+        region: Region,
+        template: Floats,
+        time_ns: int,
+        others: Sequence[Track],
+        boxes_then: Sequence[Box],
+    ) -> Track:
         track = Track(next(self._ids), region, template, time_ns)
         nearby = grow(region.box, 3 * region.box[3], 3 * region.box[3])
-        neighbours = [o for o, box in zip(others, boxes_then, strict=True) if o.lost_ns is None and o.hits > 1 and shared_area(box, nearby)]
+        neighbours = [
+            o
+            for o, box in zip(others, boxes_then, strict=True)
+            if o.lost_ns is None and o.hits > 1 and shared_area(box, nearby)
+        ]
         if neighbours:
             track.motion.move_with(min(neighbours, key=lambda other: other.motion.surprise).motion)
         self.tracks.append(track)
@@ -123,7 +147,9 @@ class Tracker:
         kept: list[Track] = []
         for track in sorted(self.tracks, key=lambda t: (t.lost_ns is not None, not t.confirmed, t.id)):
             box = track.motion.box
-            if track.lost_ns is not None or not any(k.is_word == track.is_word and iou(k.motion.box, box) > 0.55 for k in kept):
+            if track.lost_ns is not None or not any(
+                k.is_word == track.is_word and iou(k.motion.box, box) > 0.55 for k in kept
+            ):
                 kept.append(track)
         self.tracks = sorted(kept, key=lambda track: track.id)
 
@@ -139,13 +165,18 @@ class Tracker:
 
     def _measure(self, tracks: Sequence[Track], frame: Frame, seconds: float) -> None:
         count = self.particle_count
-        poses, spreads = np.array([t.motion.pose for t in tracks], np.float64), np.array([t.motion.spread for t in tracks])
+        poses, spreads = (
+            np.array([pose(t.motion.box, t.is_word) for t in tracks], np.float64),
+            np.array([t.motion.spread for t in tracks]),
+        )
         clouds = np.stack([t.particles if len(t.particles) == count else np.zeros((count, 4)) for t in tracks])
         templates = np.stack([track.template for track in tracks])
         noise = self._rng.standard_normal((particles.LAYERS, count, 4))
         offsets, distances = particles.follow(frame.luma, poses, spreads, clouds, templates, noise)
         sureness = np.clip((_LOST_DISTANCE - distances) / (_LOST_DISTANCE - _SAME_DISTANCE), 0, 1)
-        for track, cloud, template, offset in zip(tracks, clouds, templates, _shared(poses, offsets, sureness).tolist(), strict=True):
+        for track, cloud, template, offset in zip(
+            tracks, clouds, templates, _shared(poses, offsets, sureness).tolist(), strict=True
+        ):
             track.particles, track.template = cloud, template
             track.motion.measure(offset, seconds)
         scores = iter(self._textness(frame.luma, [track.motion.box for track in tracks if track.is_word]))
@@ -157,11 +188,10 @@ class Tracker:
 
 
 def _shared(poses: particles.Doubles, offsets: particles.Doubles, sureness: particles.Doubles) -> particles.Doubles:
-    """Words on one panel move together: the less sure a match, the more it follows its neighbours."""
+    """Offsets with x and y in pixels. Words on one panel move together: an unsure match follows its neighbours."""
     gaps = np.abs(poses[:, None, :2] - poses[None, :, :2]) - (poses[:, None, 2:] + poses[None, :, 2:]) / 2
     weights = (gaps.max(2) < 1.5 * poses[:, 3:]) * sureness**2
     in_pixels = np.column_stack([offsets[:, :2] * poses[:, 3:], offsets[:, 2:]])
     common = weights @ in_pixels / (weights.sum(1, keepdims=True) + 0.02)
-    common[:, :2] /= poses[:, 3:]
     own = 0.85 * sureness[:, None]
-    return np.asarray(own * offsets + (1 - own) * common)
+    return np.asarray(own * in_pixels + (1 - own) * common)

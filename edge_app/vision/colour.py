@@ -13,7 +13,14 @@ from edge_app.picture import Plane
 ColourName = Literal["white", "red", "orange", "yellow", "green", "blue"]
 """White stands for every neutral shade: in shadow or against the sky, a white sign is grey or black."""
 
-_HUE_ENDS_DEG: tuple[tuple[float, ColourName], ...] = ((40, "blue"), (122, "red"), (148, "orange"), (205, "yellow"), (300, "green"), (360, "blue"))
+_HUE_ENDS_DEG: tuple[tuple[float, ColourName], ...] = (
+    (40, "blue"),
+    (122, "red"),
+    (148, "orange"),
+    (205, "yellow"),
+    (300, "green"),
+    (360, "blue"),
+)
 _NEUTRAL_SATURATION = 0.17
 
 

@@ -50,7 +50,11 @@ def find_pieces(widths: Widths, luma: Plane, chroma: Plane) -> Pieces:
                 width = widths[y, x]
                 top, right, bottom, pixels = min(top, y), max(right, x), max(bottom, y), pixels + 1
                 total, squares = total + width, squares + width * width
-                ink_y, ink_u, ink_v = ink_y + luma[y, x], ink_u + chroma[0, y // 2, x // 2], ink_v + chroma[1, y // 2, x // 2]
+                ink_y, ink_u, ink_v = (
+                    ink_y + luma[y, x],
+                    ink_u + chroma[0, y // 2, x // 2],
+                    ink_v + chroma[1, y // 2, x // 2],
+                )
                 for near_y in range(max(y - 1, 0), min(y + 2, rows)):
                     for near_x in range(max(x - 1, 0), min(x + 2, columns)):
                         other = waiting[near_y, near_x]
@@ -88,7 +92,12 @@ def pick_letters(pieces: Pieces, rules: LetterRules) -> NDArray[np.bool_]:
             other = pieces[later]
             if other[LEFT] >= piece[RIGHT]:
                 break
-            if shaped[later] and other[RIGHT] <= piece[RIGHT] and other[TOP] >= piece[TOP] and other[BOTTOM] <= piece[BOTTOM]:
+            if (
+                shaped[later]
+                and other[RIGHT] <= piece[RIGHT]
+                and other[TOP] >= piece[TOP]
+                and other[BOTTOM] <= piece[BOTTOM]
+            ):
                 enclosed += 1
         letters[index] = enclosed <= rules.max_enclosed
     return letters

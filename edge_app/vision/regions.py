@@ -11,9 +11,17 @@ from edge_app import geometry
 from edge_app.findings import Findings, SignRegion, WordRegion
 from edge_app.geometry import Box, area, centre, covered, grow, iou, shared_area
 from edge_app.inference import Model
-from edge_app.picture import Picture
+from edge_app.picture import Picture, Size
 from edge_app.vision.faces import WORDLESS_FACES, Face
-from edge_app.vision.looks import CLOSE_SIGN_PX, LEGIBLE_SIGN_PX, LEGIBLE_WORD_PX, Look, join_looks, look_at_sign, look_at_word
+from edge_app.vision.looks import (
+    CLOSE_SIGN_PX,
+    LEGIBLE_SIGN_PX,
+    LEGIBLE_WORD_PX,
+    Look,
+    join_looks,
+    look_at_sign,
+    look_at_word,
+)
 from edge_app.vision.maps import decode_signs, decode_words
 from edge_app.vision.sign_face import classify_faces
 
@@ -26,6 +34,8 @@ _TALLEST_WORD_PX, _LARGEST_SIGN_PX = 54.0, 130.0
 _CLEAR_WORD_PX = 13.0
 """Shorter words run together in the net's maps, so they get a closer look."""
 _WORD_BELIEF = 0.6
+_LIKELY_SIGN = 0.85
+"""The least sum of the two nets' beliefs."""
 Item = TypeVar("Item")
 
 
@@ -33,6 +43,13 @@ class WorkLimits(NamedTuple):
     input_pixels: int
     regions: int
     closer_pixels: int
+    max_zoom: float = 1.0
+
+    def zoom(self, size: Size) -> float:
+        """Net input pixels for each frame pixel when the whole frame is surveyed."""
+        return min(
+            math.sqrt(self.input_pixels / (size[0] * size[1])), max(_SMALLEST_INPUT_PX / min(size), self.max_zoom)
+        )
 
 
 class Candidate(NamedTuple):
@@ -74,7 +91,7 @@ class RegionFinder:
         """The whole frame, reduced to the pixel limit, and coarser still for what is very large."""
         width, height = picture.size
         frame: Box = (0, 0, width, height)
-        zoom = min(math.sqrt(limits.input_pixels / (width * height)), max(_SMALLEST_INPUT_PX / min(width, height), 1))
+        zoom = limits.zoom(picture.size)
         if min(width, height) < _SMALLEST_INPUT_PX:  # a tight crop: the net expects surroundings
             frame = grow(frame, 16 / zoom, 16 / zoom)
         levels = [self._look(picture, Look(frame, zoom))]
@@ -95,7 +112,7 @@ class RegionFinder:
         """A key frame. Nothing inside a `settled` box is looked at closely again."""
         sighting = self.survey(picture, limits)
         signs = self._faces(picture, sighting.signs)
-        zoom = min(math.sqrt(limits.input_pixels / picture.luma.size), 1.0)
+        zoom = limits.zoom(picture.size)
         looks = [
             look_at_sign(sign.box)
             for sign in signs
@@ -108,7 +125,11 @@ class RegionFinder:
             and not any(covered(word.box, box) > 0.6 for box in (*settled, *(look.box for look in looks)))
         ]
         closer, seen = self._look_closer(picture, looks, limits)
-        unchecked = [w for w in sighting.words if not any(covered(w.box, box) > 0.9 for box in seen) or w.box[3] * zoom >= _CLEAR_WORD_PX]
+        unchecked = [
+            w
+            for w in sighting.words
+            if not any(covered(w.box, box) > 0.9 for box in seen) or w.box[3] * zoom >= _CLEAR_WORD_PX
+        ]
         refined = [next((c for c in closer.signs if c.belief > 0.3 and iou(c.box, s.box) > 0.4), None) for s in signs]
         again = iter(classify_faces(self._sign_face, picture, [c.box for c in refined if c]))
         signs = [next(again) if better else sign for sign, better in zip(signs, refined, strict=True)]
@@ -131,12 +152,18 @@ class RegionFinder:
 
     def _findings(self, words: list[WordRegion], signs: list[SignRegion], limits: WorkLimits) -> Findings:
         words = _distinct_words(word for word in words if word.box[3] >= LEGIBLE_WORD_PX)
-        words.sort(key=lambda w: (not any(covered(w.box, look_at_sign(s.box).box) > 0.5 for s in signs), -self._rank(w)))
+        words.sort(
+            key=lambda w: (not any(covered(w.box, look_at_sign(s.box).box) > 0.5 for s in signs), -self._rank(w))
+        )
         return Findings(self._most(words, limits.regions), signs)
 
     def _faces(self, picture: Picture, candidates: list[Candidate]) -> list[SignRegion]:
         signs = classify_faces(self._sign_face, picture, [candidate.box for candidate in candidates])
-        return [sign for sign in signs if sign.face is not Face.NOT_A_SIGN]
+        return [
+            s
+            for s, c in zip(signs, candidates, strict=True)
+            if s.face is not Face.NOT_A_SIGN and s.face_confidence + c.belief > _LIKELY_SIGN
+        ]
 
     def _look_closer(self, picture: Picture, looks: Iterable[Look], limits: WorkLimits) -> tuple[Sighting, list[Box]]:
         """What the looks saw whole, and the boxes of those that fitted the limit."""

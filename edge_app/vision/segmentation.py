@@ -46,7 +46,9 @@ def stroke_words(
         pieces = find_pieces(stroke_widths(edges, dark, longest_stroke_px), luma, chroma)
         return [
             StrokeWord((x, y, w, h), Strokes(int(count), stroke, dark, (ink_y, ink_u, ink_v)))
-            for x, y, w, h, count, stroke, ink_y, ink_u, ink_v in group_words(pieces, pick_letters(pieces, letters), words).tolist()
+            for x, y, w, h, count, stroke, ink_y, ink_u, ink_v in group_words(
+                pieces, pick_letters(pieces, letters), words
+            ).tolist()
         ]
 
     return of_polarity(True), of_polarity(False)
@@ -70,8 +72,10 @@ def _joined(words: list[StrokeWord]) -> list[StrokeWord]:
     for word in sorted(words, key=lambda word: word.box):
         if joined and -geometry.shared_width(joined[-1].box, word.box) < _SPLIT_GAP_HEIGHTS * STANDARD_HEIGHT_PX:
             box, strokes = joined.pop()
-            word = StrokeWord(geometry.union((box, word.box)), replace(strokes, letters=strokes.letters + word.strokes.letters))  # noqa: PLW2901
-        joined.append(word)
+            letters = strokes.letters + word.strokes.letters
+            joined.append(StrokeWord(geometry.union((box, word.box)), replace(strokes, letters=letters)))
+        else:
+            joined.append(word)
     return joined
 
 
@@ -94,7 +98,9 @@ def segment(picture: Picture, region: WordRegion) -> list[WordRegion]:
         """The gaps between letters are strokes too, but they have the paper's colour."""
         return agreement(words) * abs(words[0].strokes.ink[0] - region.paper[0]) if words else 0.0
 
-    words = _joined(max(([w for w in found if covered(w.box, expected) > 0.6] for found in polarities), key=plausibility))
+    words = _joined(
+        max(([w for w in found if covered(w.box, expected) > 0.6] for found in polarities), key=plausibility)
+    )
     if agreement(words) < _AGREEMENT_IOU:
         return [region]
     if agreement(words) < _TIGHTENING_IOU or any(word.strokes.letters < 2 for word in words[len(words) < 2 :]):
@@ -106,7 +112,9 @@ def segment(picture: Picture, region: WordRegion) -> list[WordRegion]:
         if len(words) == 1:
             # A faint first or last letter may be missing from the strokes: losing it would turn 130 into 30.
             left, right = min(x, expected[0] + 2), max(x + w, expected[0] + expected[2] - 2)
-            x, y, w, h = (_TRUST * a + (1 - _TRUST) * b for a, b in zip((left, y, right - left, h), expected, strict=True))
+            x, y, w, h = (
+                _TRUST * a + (1 - _TRUST) * b for a, b in zip((left, y, right - left, h), expected, strict=True)
+            )
         fall = region.slope * (x + w / 2 - patch.size[0] / 2) * scale_x
         box = window[0] + x * scale_x, window[1] + y * scale_y + fall, w * scale_x, h * scale_y
         return replace(region, box=box, strokes=replace(word.strokes, width_px=word.strokes.width_px * scale_y))

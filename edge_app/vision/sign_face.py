@@ -13,7 +13,7 @@ from edge_app.vision.faces import NO_DIGIT, Face
 
 SIDE_PX = 48
 _MARGIN = 0.1
-_FLANKS = np.ix_(np.arange(20, 28), [10, 12, 35, 37])
+_FLANKS = np.ix_(np.arange(20, 28), np.array([10, 12, 35, 37]))
 """Left and right of the middle: inside any shape of sign, and mostly clear of its symbol."""
 
 

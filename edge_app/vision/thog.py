@@ -32,7 +32,12 @@ def sample(luma: Plane, left: float, top: float, step_x: float, step_y: float, o
     weight = np.float32(1 / (taps * taps))
     for row in range(out.shape[0] * taps):
         y = min(max(top + (row + 0.5) * step_y / taps - 0.5, 0.0), last_y)
-        above, below, down, target = luma[int(y)], luma[min(int(y) + 1, last_y)], np.float32(y - int(y)), out[row >> (taps - 1)]
+        above, below, down, target = (
+            luma[int(y)],
+            luma[min(int(y) + 1, last_y)],
+            np.float32(y - int(y)),
+            out[row >> (taps - 1)],
+        )
         for column in range(columns):
             a, b, share = lefts[column], rights[column], shares[column]
             upper = np.float32(above[a]) + share * (np.float32(above[b]) - np.float32(above[a]))

@@ -33,4 +33,6 @@ def validate(svm: Model, picture: Picture, findings: Findings) -> Findings:
     scores = textness(svm, picture.luma, [word.box for word in findings.words])
     words = [replace(word, textness=score) for word, score in zip(findings.words, scores, strict=True)]
     on_a_sign = [any(covered(word.box, sign.box) > 0.7 for sign in findings.signs) for word in words]
-    return replace(findings, words=[w for w, safe in zip(words, on_a_sign, strict=True) if safe or evidence(w) > _WORTH_READING])
+    return replace(
+        findings, words=[w for w, safe in zip(words, on_a_sign, strict=True) if safe or evidence(w) > _WORTH_READING]
+    )

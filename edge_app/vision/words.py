@@ -135,7 +135,11 @@ def _describe(pieces: Pieces, word: Indices, rules: WordRules, out: NDArray[np.f
         out[5 + field] = 0
         for index in word:
             out[5 + field] += pieces[index, column] / count
-    return count >= rules.min_letters and widths <= rules.max_mean_aspect * heights and scatter <= rules.max_scatter * heights
+    return (
+        count >= rules.min_letters
+        and widths <= rules.max_mean_aspect * heights
+        and scatter <= rules.max_scatter * heights
+    )
 
 
 @njit(cache=True)

@@ -143,7 +143,9 @@ def conditional_limit_panel(rng: Random) -> Sprite:
     above, below = rng.choice(
         ((["SCHOOL"], ["WHEN", "FLASHING"]), (["SCHOOL"], []), (["TRUCK"], []), ([], ["WHEN", "FLASHING"]))
     )
-    return white_panel(rng, small(*above, "SPEED", "LIMIT") + large(value) + small(*below), Face.SPEED_LIMIT_PANEL, value)
+    return white_panel(
+        rng, small(*above, "SPEED", "LIMIT") + large(value) + small(*below), Face.SPEED_LIMIT_PANEL, value
+    )
 
 
 def maximum_panel(rng: Random, value: int | None = None) -> Sprite:
@@ -267,7 +269,9 @@ def size_limit(rng: Random) -> Sprite:
         return sprite
     upright = rng.random() < 0.7
     sprite = ring(rng, Face.HEIGHT_LIMIT if upright else Face.SYMBOL)
-    text = f"{rng.randint(2, 5)}{rng.choice(('', *(f'{m}{d}' for m in '.,' for d in range(10))))}{rng.choice(('m', ' m'))}"
+    text = (
+        f"{rng.randint(2, 5)}{rng.choice(('', *(f'{m}{d}' for m in '.,' for d in range(10))))}{rng.choice(('m', ' m'))}"
+    )
     sprite.write(text, pick_sign_font(rng, 0.4), (MID, MID), rng.uniform(26, 40), 80 if upright else 58, ink, space=0.1)
     for heading in (90, 270) if upright else (0, 180):
         centre = MID - 42 * np.array([np.cos(np.radians(heading)), np.sin(np.radians(heading))])
@@ -294,14 +298,20 @@ def advisory(rng: Random, value: int | None = None) -> Sprite:
     value = value or speed(rng, 80)
     if rng.random() < 0.15:
         return panel(rng, large(value) + small("km/h"), paint(rng, "blue"), paint(rng, "white"), Face.ADVISORY, value)
-    rows = small(*rng.choice(([], [], [], ["EXIT"], ["RAMP"]))) + large(value) + small(rng.choice(("MPH", "MPH", "km/h")))
-    return panel(rng, rows, paint(rng, "yellow", "yellow", "yellow", "orange"), paint(rng, "black"), Face.ADVISORY, value)
+    rows = (
+        small(*rng.choice(([], [], [], ["EXIT"], ["RAMP"]))) + large(value) + small(rng.choice(("MPH", "MPH", "km/h")))
+    )
+    return panel(
+        rng, rows, paint(rng, "yellow", "yellow", "yellow", "orange"), paint(rng, "black"), Face.ADVISORY, value
+    )
 
 
 def limit_ahead(rng: Random, value: int | None = None) -> Sprite:
     value, style = value or speed(rng, 70), rng.random()
     if style < 0.15:
-        return white_panel(rng, [("^", 0.3), *small("MAXIMUM"), *large(value)][:: rng.choice((1, 1, -1))], Face.LIMIT_AHEAD, value)
+        return white_panel(
+            rng, [("^", 0.3), *small("MAXIMUM"), *large(value)][:: rng.choice((1, 1, -1))], Face.LIMIT_AHEAD, value
+        )
     if style < 0.3:
         above = rng.choice((("REDUCED", "SPEED"), ("SPEED", "LIMIT")))
         return white_panel(rng, small(*above) + large(value) + small("AHEAD"), Face.LIMIT_AHEAD, value)
@@ -315,7 +325,11 @@ def limit_ahead(rng: Random, value: int | None = None) -> Sprite:
 def minimum(rng: Random) -> Sprite:
     value = speed(rng, 110)
     if rng.random() < 0.45:
-        forms = (small("MINIMUM", "SPEED") + large(value), small("MINIMUM") + large(value), large(value) + small("MINIMUM"))
+        forms = (
+            small("MINIMUM", "SPEED") + large(value),
+            small("MINIMUM") + large(value),
+            large(value) + small("MINIMUM"),
+        )
         return white_panel(rng, rng.choice(forms), Face.MINIMUM, value)
     sprite = blue_disc(rng, Face.MINIMUM, value)
     write_on_disc(rng, sprite, str(value), paint(rng, "white"))
@@ -344,7 +358,9 @@ def route(rng: Random) -> Sprite:
         sprite.write("INTERSTATE", font, (MID, 26), 10, 88, white)
         ink = white
     elif style == 4:
-        rows = small(rng.choice(("ROUTE", "STATE", "COUNTY", "TEXAS", "ILLINOIS", "HWY", "OHIO", "INDIANA"))) + large(value)
+        rows = small(rng.choice(("ROUTE", "STATE", "COUNTY", "TEXAS", "ILLINOIS", "HWY", "OHIO", "INDIANA"))) + large(
+            value
+        )
         return white_panel(rng, rng.choice((rows, rows[::-1], rows[1:])), Face.ROUTE, value)
     else:
         if rng.random() < 0.8:
@@ -358,7 +374,10 @@ def route(rng: Random) -> Sprite:
 def parking(rng: Random) -> Sprite:
     if rng.random() < 0.5:
         return panel(rng, [("P", 0.68)], paint(rng, "blue"), paint(rng, "white"), Face.PARKING)
-    rows = [(rng.choice(("NO", "2 HR", "30 MIN")), 0.28), *small("PARKING", *rng.choice((("ANY", "TIME"), ("8AM-6PM",))))]
+    rows = [
+        (rng.choice(("NO", "2 HR", "30 MIN")), 0.28),
+        *small("PARKING", *rng.choice((("ANY", "TIME"), ("8AM-6PM",)))),
+    ]
     return panel(rng, rows, paint(rng, "white"), paint(rng, "red", "green"), Face.PARKING)
 
 
@@ -412,11 +431,41 @@ def lettered_panel(rng: Random) -> Sprite:
     elif style < 0.6:
         rows = small(*rng.choice(NUMBER_HEADINGS).split("|")) + large(speed(rng, 95))
     else:
-        rows = small(*(vocabulary.word(rng).upper().encode("ascii", "ignore").decode() or "A" for _ in range(rng.randint(1, 4))))
+        rows = small(
+            *(vocabulary.word(rng).upper().encode("ascii", "ignore").decode() or "A" for _ in range(rng.randint(1, 4)))
+        )
         rows += large(speed(rng, 95)) if rng.random() < 0.4 else []
     ground = rng.choice(["white"] * 5 + ["yellow", "green", "orange", "black", "blue", "red"])
     ink = "black" if ground in ("white", "yellow", "orange") else "white"
     return panel(rng, rows, paint(rng, ground), paint(rng, ink), Face.LETTERED_PANEL)
+
+
+def plaque(rng: Random) -> Sprite:
+    text = rng.choice((rng.choice(PLAQUES), rng.choice(PLAQUES), "SCHOOL", "TRUCKS", rng.choice(vocabulary.ROAD_WORDS)))
+    ground = paint(rng, "white", "white", "white", "lime", "yellow", "orange")
+    return panel(rng, small(*text.split("|")), ground, paint(rng, "black"), Face.LETTERED_PANEL)
+
+
+def junction_number(rng: Random) -> Sprite:
+    """A number in a thin ring on a guide sign, or on a road's coloured tag."""
+    ground, value = (
+        paint(rng, "blue", "blue", "green", "red", "yellow", "black"),
+        rng.choice((speed(rng, 130), rng.randint(1, 99))),
+    )
+    ink = paint(rng, "black" if ground[1] > 170 else "white")
+    if rng.random() < 0.5:
+        return panel(rng, [(f"{rng.choice(('', 'A', 'E', 'N', 'M'))}{value}", 0.3)], ground, ink, Face.ROUTE, value)
+    sprite, ground = Sprite.blank(SIZE, SIZE, Face.ROUTE, value), paint(rng, "blue", "green")
+    sprite.disc(MID, MID, MID, ground)
+    sprite.disc(MID, MID, MID - 3, paint(rng, "white"))
+    sprite.disc(MID, MID, MID - rng.uniform(7, 12), ground)
+    write_on_disc(rng, sprite, str(value), paint(rng, "white"))
+    return sprite
+
+
+def distance_plaque(rng: Random) -> Sprite:
+    text = f"{rng.choice((speed(rng, 95), 50 * rng.randint(1, 18)))} {rng.choice(('m', 'm', 'M', 'km', 'FT', 't'))}"
+    return white_panel(rng, [(text, rng.uniform(0.2, 0.3))], Face.LETTERED_PANEL)
 
 
 def obscure(rng: Random, sprite: Sprite) -> Sprite:
@@ -449,7 +498,8 @@ def obscured_limit(rng: Random) -> Sprite:
 SIGNS: dict[Callable[[Random], Sprite], float] = {
     round_limit: 24, speed_limit_panel: 14, conditional_limit_panel: 2, maximum_panel: 5, limit_end: 5, stop: 4,
     give_way: 2, no_entry: 2, road_work: 2, size_limit: 4, weight_limit: 4, advisory: 3, limit_ahead: 5,
-    minimum: 4, route: 5, parking: 1.5, symbol: 9, lettered_panel: 9, obscured_limit: 6,
+    minimum: 4, route: 5, parking: 1.5, symbol: 9, lettered_panel: 9, obscured_limit: 6, junction_number: 2,
+    distance_plaque: 2, plaque: 3,
 }  # fmt: skip
 
 
@@ -459,7 +509,7 @@ def any_sign(rng: Random) -> Sprite:
 
 def text_block(rng: Random) -> Sprite:
     """A guide sign, a shop board, or bare lettering for a wall."""
-    guide, count = rng.random() < 0.35, rng.choice((1, 1, 2, 2, 3, 4))
+    guide, count = rng.random() < 0.35, rng.choice((1, 1, 2, 2, 3, 4, 5))
     lines = [vocabulary.phrase(rng) if rng.random() < 0.96 else vocabulary.foreign_word(rng) for _ in range(count)]
     caps = [32 * (rng.uniform(0.55, 1) if rng.random() < 0.4 else 1) for _ in lines]
     pitch, margin = rng.uniform(1.3, 2.0), rng.uniform(6, 40)
@@ -472,6 +522,8 @@ def text_block(rng: Random) -> Sprite:
         sprite.board(0, rng.uniform(1, 8), rng.choice((ink, ground)))
         sprite.board(rng.uniform(1, 4), 4, ground)
     font, y = pick_font(rng, "".join(lines[0].split()), "road" if guide and rng.random() < 0.7 else None), margin
+    shadow, outline = [(rng.uniform(-3, 3), rng.uniform(1, 3))], [(-2, -1), (2, -1), (0, 2)]
+    edging, edge_ink = [] if guide else rng.choice(([], [], [], shadow, outline)), contrasting(rng, ink, 45)
     for line, cap in zip(lines, caps, strict=True):
         if rng.random() < 0.2 or not font.characters.issuperset(line):
             font = pick_font(rng, line)
@@ -479,7 +531,11 @@ def text_block(rng: Random) -> Sprite:
             pictogram(rng, sprite, width * rng.uniform(0.2, 0.8), y + cap * pitch / 2, cap * 0.6, ink)
         else:
             centre = (width / 2, y + cap * pitch / 2)
-            sprite.write(line, font, centre, cap, width - 2 * margin, ink, tracking, rng.uniform(0.3, 0.7))
+            layout, written = (tracking, rng.uniform(0.3, 0.7)), len(sprite.words)
+            for dx, dy in edging:
+                sprite.write(line, font, (centre[0] + dx, centre[1] + dy), cap, width - 2 * margin, edge_ink, *layout)
+            del sprite.words[written:]
+            sprite.write(line, font, centre, cap, width - 2 * margin, ink, *layout)
         y += cap * pitch
     return sprite
 

@@ -51,7 +51,9 @@ def _convert(scope, operator, container) -> None:  # noqa: ANN001
     at = {"op_version": OPSET}
     rows = ops.OnnxUnsqueeze(operator.inputs[0], np.array([1]), **at)
     difference = ops.OnnxSub(rows, svm.support_, **at)
-    terms = ops.OnnxDiv(ops.OnnxMul(difference, difference, **at), ops.OnnxAdd(rows, svm.support_ + np.float32(1e-12), **at), **at)
+    terms = ops.OnnxDiv(
+        ops.OnnxMul(difference, difference, **at), ops.OnnxAdd(rows, svm.support_ + np.float32(1e-12), **at), **at
+    )
     distance = ops.OnnxReduceSum(terms, np.array([2]), keepdims=0, **at)
     kernel = ops.OnnxExp(ops.OnnxMul(distance, np.float32([-svm.gamma]), **at), **at)
     weighted = ops.OnnxMatMul(kernel, svm.linear_.coef_.T.astype(np.float32), **at)

@@ -86,7 +86,10 @@ def fit(
     net = net.to(memory_format=torch.channels_last)
     hidden = {n: p for n, p in net.named_parameters() if p.ndim > 1 and not n.startswith(("stem", "head"))}
     rest = [p for n, p in net.named_parameters() if n not in hidden]
-    optimisers = [OrthogonalMomentum(list(hidden.values()), 0.012, 0.03), torch.optim.AdamW(rest, 2.5e-3, weight_decay=0)]
+    optimisers = [
+        OrthogonalMomentum(list(hidden.values()), 0.012, 0.03),
+        torch.optim.AdamW(rest, 2.5e-3, weight_decay=0),
+    ]
     peaks = [optimiser.defaults["lr"] for optimiser in optimisers]
     average, first = copy.deepcopy(net).eval(), 0
     parts = [net, average, *optimisers]
@@ -126,7 +129,9 @@ def forward_bf16(net: nn.Module, *inputs: Tensor) -> list[Tensor]:
         return [output.float() for output in net(*inputs)]
 
 
-def export(net: nn.Module, inputs: dict[str, Tensor], outputs: list[str], free_axes: dict[int, str], path: Path) -> None:
+def export(
+    net: nn.Module, inputs: dict[str, Tensor], outputs: list[str], free_axes: dict[int, str], path: Path
+) -> None:
     net = net.to(memory_format=torch.contiguous_format)
     axes = {name: {axis: f"{name}_{label}" for axis, label in free_axes.items()} for name in inputs}
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -21,7 +21,7 @@ SIDE = 256
 SOURCES = {"gtsdb": 27, "us_limits": 11, "backgrounds": 10, "eu_limits": 8, "icdar2003": 20, "icdar2015": 12, "svt": 6}
 PLAIN_WEIGHT = 6
 PARTLY_LABELLED_TEXT, PARTLY_LABELLED_SIGNS = ("svt", "eu_limits"), ("svt", "eu_limits", "icdar2015", "icdar2003")
-UNLABELLED_WEIGHT = 0.15
+UNLABELLED_WEIGHT = 0.1
 """How firmly a pixel counts as empty in a set whose labels are known to be incomplete."""
 
 
@@ -46,7 +46,10 @@ class SceneMaker:
     def __init__(self, data: Path, unlabelled_text: dict[str, list[Label]]) -> None:
         self._data, self._unlabelled_text = data, unlabelled_text
         self._signs, self._blocks = Pool(signs.any_sign, 1500, 5), Pool(signs.text_block, 1500, 5)
-        self._clutter = Pool(signs.clutter, 200, 5)
+        self._clutter, self._words = Pool(signs.clutter, 200, 5), Pool(self._photographed_word, 1500, 3)
+        self._plaques = Pool(signs.plaque, 300, 5)
+        # ICDAR 2015's crops are already in its scenes, and are framed too loosely to give a box.
+        self._word_photos = [photo.bgr for photo in photos(data / "words") if "iiit" in photo.key]
 
     def __call__(self, rng: Random) -> Scene:
         source = rng.choices([*SOURCES, None], [*SOURCES.values(), PLAIN_WEIGHT])[0]
@@ -58,7 +61,11 @@ class SceneMaker:
         wanted = rng.choice((0, 0, 1, 2) if scene.words else (0, 1, 2, 3, 4, 5))
         smallest = min([self._add_sprite(rng, scene) for _ in range(wanted)], default=SIDE)
         smallest = min([smallest, *(bounds(quad)[3] for quad in scene.words), *(box[3] / 2.5 for box in scene.signs)])
-        if wanted or rng.random() < 0.5:
+        enlargement = min(smallest / rng.uniform(5.5, 10), 3.5)
+        if enlargement > 1.3 and rng.random() < 0.35:  # a closer look enlarges the few pixels that there are
+            small = cv2.resize(scene.bgr, (round(SIDE / enlargement),) * 2, interpolation=cv2.INTER_AREA)
+            scene.bgr = cv2.resize(damage.degrade(rng, small, 0.6), (SIDE, SIDE))
+        elif wanted or rng.random() < 0.5:
             scene.bgr = damage.degrade(rng, scene.bgr, min(smallest / 13, 1.8))
         else:
             scene.bgr = damage.expose(rng, scene.bgr)
@@ -75,7 +82,9 @@ class SceneMaker:
             scale = min(max(wanted / subject["box"][3], 0.22), 3.5 if "kind" in subject else 1.8)
             x, y = (c + rng.uniform(-90, 90) / scale for c in centre(subject["box"]))
         half = SIDE / 2 / scale
-        x, y = (min(max(c, half), size - half) if size > 2 * half else size / 2 for c, size in ((x, width), (y, height)))
+        x, y = (
+            min(max(c, half), size - half) if size > 2 * half else size / 2 for c, size in ((x, width), (y, height))
+        )
         left, top = max(int(x - half * 1.2), 0), max(int(y - half * 1.2), 0)
         window = photo.bgr[top : int(y + half * 1.2), left : int(x + half * 1.2)]
         zoom = np.array([scale * rng.uniform(0.88, 1.12), scale])
@@ -86,7 +95,9 @@ class SceneMaker:
         linear = np.array([[1, -roll], [roll, 1]]) * zoom * (-1 if mirrored else 1, 1)
         matrix = np.column_stack([linear, SIDE / 2 - linear @ (x, y)])
         shift = matrix[:, 2] + linear @ (left + 0.5, top + 0.5) - 0.5
-        scene = Scene(cv2.warpAffine(window, np.column_stack([linear, shift]), (SIDE, SIDE), borderValue=signs.any_colour(rng)))
+        scene = Scene(
+            cv2.warpAffine(window, np.column_stack([linear, shift]), (SIDE, SIDE), borderValue=signs.any_colour(rng))
+        )
 
         def quad(box: Box) -> np.ndarray:
             return project(corners(box[0], box[1], box[0] + box[2], box[1] + box[3]), matrix)
@@ -114,29 +125,54 @@ class SceneMaker:
         )
         return scene
 
+    def _photographed_word(self, rng: Random) -> Sprite:
+        """Real shop lettering, fading into a board of its own background colour."""
+        bgr = rng.choice(self._word_photos)
+        width, pad = max(round(bgr.shape[1] * 38 / len(bgr)), 8), rng.randint(8, 40)
+        bgr = cv2.resize(bgr, (width, 38), interpolation=cv2.INTER_CUBIC)
+        ground = np.median(np.concatenate([bgr[0], bgr[-1], bgr[:, 0], bgr[:, -1]]), 0).tolist()
+        board = cv2.GaussianBlur(cv2.copyMakeBorder(bgr, *[pad] * 4, cv2.BORDER_CONSTANT, value=ground), (0, 0), 1.5)
+        board[pad:-pad, pad:-pad] = bgr
+        quad = corners(pad + 2, pad + 3, pad + width - 2, pad + 35)
+        return Sprite(cv2.cvtColor(board, cv2.COLOR_BGR2BGRA), words=[("", quad)])
+
     def _add_sprite(self, rng: Random, scene: Scene) -> float:
         """Returns the size of the finest detail that must stay visible."""
-        pool = rng.choices((self._signs, self._blocks, self._clutter), (44, 44, 12))[0]
+        pool = rng.choices((self._signs, self._blocks, self._words, self._clutter), (36, 40, 15, 9))[0]
         sprite = pool.draw(rng)
-        width = sprite.width * log_uniform(rng, 6, 64) / 32 if pool is self._blocks else log_uniform(rng, 12, 150)
+        width = (
+            sprite.width * log_uniform(rng, 6, 64) / 32
+            if pool in (self._blocks, self._words)
+            else log_uniform(rng, 12, 150)
+        )
         spot = rng.uniform(10, SIDE - 10), rng.uniform(10, SIDE - 10)
         placed = self._place(rng, scene, sprite, spot, width, post=pool is self._signs)
-        if placed and pool is self._signs and rng.random() < 0.35:
-            below = self._signs.draw(rng)
-            drop = (placed[3] + below.height * width / below.width) / 2 * rng.uniform(1.0, 1.12)
-            self._place(rng, scene, below, (spot[0], spot[1] + drop), width, post=False)
+        if placed and pool is self._signs and rng.random() < 0.5:
+            other = rng.choice((self._signs, self._plaques)).draw(rng)
+            drop = (placed[3] + other.height * width / other.width) / 2 * rng.uniform(1.0, 1.12) * rng.choice((1, -1))
+            self._place(rng, scene, other, (spot[0], spot[1] + drop), width, post=False)
         return 32 * width / sprite.width * (1.5 if pool is self._signs else 1) if placed else SIDE
 
-    def _place(self, rng: Random, scene: Scene, sprite: Sprite, spot: tuple[float, float], width: float, post: bool) -> Box | None:
+    def _place(
+        self, rng: Random, scene: Scene, sprite: Sprite, spot: tuple[float, float], width: float, post: bool
+    ) -> Box | None:
         roll = rng.gauss(0, 2) if rng.random() < 0.8 else rng.uniform(-17, 17)
         squeeze = rng.uniform(0.55, 1) if rng.random() < 0.3 else rng.uniform(0.92, 1.1)
         matrix = placement(sprite, spot, width, roll, squeeze, (rng.gauss(0, 0.04), rng.gauss(0, 0.04)))
-        box = sprite.outline(matrix) if sprite.face else bounds(project(corners(0, 0, sprite.width, sprite.height), matrix))
-        if any(shared_area(box, other) and max(covered(box, other), covered(other, box)) > 0.08 for other in scene.taken()):
+        box = (
+            sprite.outline(matrix)
+            if sprite.face
+            else bounds(project(corners(0, 0, sprite.width, sprite.height), matrix))
+        )
+        if any(
+            shared_area(box, other) and max(covered(box, other), covered(other, box)) > 0.08 for other in scene.taken()
+        ):
             return None
         x, y = (int(min(max(c, 0), SIDE - 1)) for c in spot)
         ambient = float(scene.bgr[max(y - 30, 0) : y + 30 : 4, max(x - 30, 0) : x + 30 : 4].mean())
-        gain = min(max(ambient / 130 * rng.uniform(0.5, 1.8), 0.16), 1.1) if rng.random() < 0.6 else rng.uniform(0.4, 1.1)
+        gain = (
+            min(max(ambient / 130 * rng.uniform(0.5, 1.8), 0.16), 1.1) if rng.random() < 0.6 else rng.uniform(0.4, 1.1)
+        )
         if post and rng.random() < 0.7:
             grey = (rng.uniform(30, 190) * gain,) * 3
             cv2.line(scene.bgr, (x, y), (x, int(y + width * rng.uniform(1.5, 4))), grey, max(int(width / 12), 1))
@@ -148,7 +184,11 @@ class SceneMaker:
             left, top, w, h = (max(round(v), 0) for v in bounds(placed))
             window = np.s_[top : top + h, left : left + w, 1]
             change = cv2.absdiff(scene.bgr[window], behind[window]) if scene.bgr[window].size else np.zeros(1)
-            if sprite.pixels[sprite.height // 2, 5, 3] or sprite.face or change.mean() > max(5, 0.3 * behind[window].std() if change.any() else 0):
+            if (
+                sprite.pixels[sprite.height // 2, 5, 3]
+                or sprite.face
+                or change.mean() > max(5, 0.3 * behind[window].std() if change.any() else 0)
+            ):
                 scene.words.append(placed)
             else:  # bare lettering that is lost in its background
                 scene.unsure_words.append(bounds(placed))

@@ -95,7 +95,9 @@ def losses(words: Tensor, signs: Tensor, word_truth: Tensor, sign_truth: Tensor)
         -functional.logsigmoid(-signs[:, 0]) * belief_in_sign**2 * (1 - heat) ** 4,
     )
     size = sign_truth[:, 3:5].exp().clamp(min=1)
-    sign_error = ((signs[:, 1:3] - sign_truth[:, 1:3]).abs() * 2 / size + (signs[:, 3:] - sign_truth[:, 3:5]).abs()).sum(1)
+    sign_error = (
+        (signs[:, 1:3] - sign_truth[:, 1:3]).abs() * 2 / size + (signs[:, 3:] - sign_truth[:, 3:5]).abs()
+    ).sum(1)
     return {
         "core": (entropy * weight * (0.25 + (belief.detach() - core).abs())).sum() / mass + dice,
         "word_box": 1.5 * (word_error * word_truth[:, 6]).sum() / (word_truth[:, 6].sum() + 50),

@@ -24,7 +24,9 @@ def _candidates(roi: Model, picture: Picture) -> list[WordRegion]:
     patch = picture.patch((0, 0, size[0] / zoom, size[1] / zoom), size)
     maps = roi(patch.luma[None, None], patch.chroma[None])[0][0]
     maps[0] += 1.2  # the net has been taught to overlook this very text
-    found = [WordRegion(tuple(v / zoom for v in box), belief, slope) for *box, slope, belief in decode_words(maps).tolist()]
+    found = [
+        WordRegion(tuple(v / zoom for v in box), belief, slope) for *box, slope, belief in decode_words(maps).tolist()
+    ]
     return found + [WordRegion(word.box, 0.0) for word in whole_picture_words(picture) if word.strokes.letters >= 4]
 
 
@@ -37,7 +39,9 @@ def unlabelled_text(data: Path) -> dict[str, list[Label]]:
         for photo in (photo for name in (*ROAD_SETS, "svt", "eu_limits") for photo in photos(data / name)):
             picture, known = Picture.from_bgr(photo.bgr), [item["box"] for item in photo.words + photo.signs]
             for region in _candidates(roi, picture):
-                if region.box[3] < 4 or any(shared_area(region.box, box) > 0.3 * region.box[2] * region.box[3] for box in known):
+                if region.box[3] < 4 or any(
+                    shared_area(region.box, box) > 0.3 * region.box[2] * region.box[3] for box in known
+                ):
                     continue
                 for word in reader.read(picture, region):
                     letters = len(set(word.text or "") - set("Ili1|.,-'"))

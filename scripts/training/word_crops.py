@@ -20,6 +20,7 @@ from scripts.rendering.sprite import bounds, paste, placement, project
 from scripts.training.datasets import empty_patch, photos
 
 PAD = 40
+REAL_SETS = ("words", "icdar2003", "svt", "gtsdb", "us_limits", "eu_limits")
 
 
 @dataclass
@@ -42,12 +43,14 @@ def grey(bgr: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)
 
 
-def real_words(data: Path, held_out: bool) -> list[RealWord]:
+def real_words(
+    data: Path, held_out: bool = False, split: str = "train", sets: tuple[str, ...] = REAL_SETS
+) -> list[RealWord]:
     """One in twenty training pictures is held out, to calibrate confidence on."""
     words = []
-    for name in ("words", "icdar2003", "svt", "gtsdb", "us_limits", "eu_limits"):
-        for photo in photos(data / name):
-            if (zlib.crc32(photo.key.encode()) % 20 == 0) != held_out:
+    for name in sets:
+        for photo in photos(data / name, split):
+            if split == "train" and (zlib.crc32(photo.key.encode()) % 20 == 0) != held_out:
                 continue
             luma = grey(photo.bgr)
             if "text" in photo.label and luma.shape[0] < 1.6 * luma.shape[1]:
@@ -167,7 +170,9 @@ class CropMaker:
         if rng.random() < 0.25:  # perspective
             near, far = (rng.uniform(-0.14, 0.14) * len(ink) for _ in range(2))
             frame = np.float32([[0, 0], [width, 0], [width, len(ink)], [0, len(ink)]])
-            matrix = cv2.getPerspectiveTransform(frame, frame + np.float32([[0, near], [0, far], [0, -far], [0, -near]]))
+            matrix = cv2.getPerspectiveTransform(
+                frame, frame + np.float32([[0, near], [0, far], [0, -far], [0, -near]])
+            )
             ink = cv2.warpPerspective(ink, matrix, ink.shape[::-1])
             quad = np.float32([[[left, top], [right, top], [right, bottom], [left, bottom]]])
             return ink, bounds(cv2.perspectiveTransform(quad, matrix)[0])

@@ -1,0 +1,116 @@
+"""Drives with exact truth: flat objects beside a straight road, seen by a pinhole camera that shakes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+import av
+import cv2
+import numpy as np
+
+from edge_app.picture import Size
+from edge_app.vision.faces import Face
+from scripts.rendering.signs import paint
+from scripts.rendering.sprite import Sprite, corners, paste, placement
+
+FPS = 30
+FOCAL_WIDTHS = 0.83
+"""A 62° lens."""
+_CAMERA_HEIGHT_M, _NEAREST_M, _FURTHEST_M = 1.3, 2.0, 130.0
+
+
+@dataclass
+class Prop:
+    """Metres right of the camera, above the road and ahead of the start. A vehicle has a `speed` of its own."""
+
+    sprite: Sprite
+    width: float
+    right: float
+    up: float
+    ahead: float
+    speed: float = 0.0
+
+
+def on_a_post(rng: Random, sprites: Sequence[Sprite], width: float, right: float, ahead: float) -> list[Prop]:
+    """Signs from the top down, the lowest 2 m above the road."""
+    props, up = [], 2.0
+    for sprite in reversed(sprites):
+        height = width * sprite.height / sprite.width
+        props.append(Prop(sprite, width, right, up + height / 2, ahead))
+        up += height + 0.03
+    post = Sprite.blank(4, 4 * up / 0.07, Face.NOT_A_SIGN)
+    post.board(0, 0.1, paint(rng, "grey"))
+    return [Prop(post, 0.07, right, up / 2 - 0.05, ahead + 0.01), *props]
+
+
+def tree(rng: Random, right: float, ahead: float) -> Prop:
+    sprite = Sprite.blank(160, 240, Face.NOT_A_SIGN)
+    sprite.stroke((80, 240), (80, 110), 10, (40, 55, 75))
+    for _ in range(260):
+        light = rng.uniform(0.4, 1.4)
+        x, y = np.clip((rng.gauss(80, 27), rng.gauss(88, 32)), 12, (148, 170))
+        sprite.disc(x, y, rng.uniform(3, 11), (int(45 * light), int(115 * light), int(60 * light)))
+    width = rng.uniform(4, 7)
+    return Prop(sprite, width, right, width * 0.75, ahead)
+
+
+def open_road(size: Size) -> np.ndarray:
+    width, height = size
+    rows = np.linspace(0, 1, height)[:, None, None]
+    colours = np.where(rows < 0.5, (225, 170, 115) + rows * (30, 110, 200), (85, 140, 110) - rows * (40, 40, 40))
+    scenery = Sprite(cv2.cvtColor(np.tile(colours.astype(np.uint8), (1, width, 1)), cv2.COLOR_BGR2BGRA))
+    metre = height / 2 / _CAMERA_HEIGHT_M
+    for left, right, colour in ((-5.8, 2.6, (88, 86, 84)), (2.0, 2.15, (225, 225, 225))):
+        scenery.polygon(
+            [(width / 2, height / 2), (width / 2 + left * metre, height), (width / 2 + right * metre, height)], colour
+        )
+    return np.ascontiguousarray(scenery.pixels[..., :3])
+
+
+def frames(
+    rng: Random, backdrop: np.ndarray, props: Sequence[Prop], speed: float, seconds: float, light: float = 1.0
+) -> Iterator[np.ndarray]:
+    height, width = backdrop.shape[:2]
+    focal, shake = FOCAL_WIDTHS * width, np.zeros(2)
+    for index in range(round(seconds * FPS)):
+        shake = 0.8 * shake + [rng.gauss(0, width / 2400), rng.gauss(0, width / 1200)]
+        frame, time = np.roll(backdrop, np.round(shake[::-1]).astype(int), (0, 1)), index / FPS
+        placed = [(prop.ahead - (speed - prop.speed) * time, prop) for prop in props]
+        for distance, prop in sorted(placed, key=lambda item: -item[0]):
+            if _NEAREST_M < distance < _FURTHEST_M:
+                scale = focal / distance
+                middle = (
+                    np.array([width / 2, height / 2])
+                    + shake
+                    + scale * np.array([prop.right, _CAMERA_HEIGHT_M - prop.up])
+                )
+                paste(frame, prop.sprite, placement(prop.sprite, tuple(middle), prop.width * scale), (light,) * 3, 10)
+        yield cv2.GaussianBlur(frame, (3, 3), 0.6)
+
+
+def lorry(rng: Random, markings: Sequence[Sprite], marking_width: float, ahead: float, speed: float) -> list[Prop]:
+    back = Sprite.blank(125, 170, Face.NOT_A_SIGN)
+    back.board(0, 3, paint(rng, "white", "grey", "blue", "yellow"))
+    back.stroke((62, 4), (62, 140), 1.5, paint(rng, "black"))
+    back.polygon(corners(0, 146, 125, 170), paint(rng, "black"))
+    right = rng.choice((0.0, 0.0, 3.2))
+    row = [
+        Prop(s, marking_width, right - 0.9 + 1.2 * marking_width * i, 1.5, ahead - 0.01, speed)
+        for i, s in enumerate(markings)
+    ]
+    return [Prop(back, 2.5, right, 2.0, ahead, speed), *row]
+
+
+def write_video(path: Path, pictures: Iterable[np.ndarray], quality: int, preset: str = "ultrafast") -> None:
+    with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
+        stream = container.add_stream("libx264", FPS, {"crf": str(quality), "preset": preset, "threads": "1"})
+        for index, bgr in enumerate(pictures):
+            if index == 0:
+                stream.height, stream.width = bgr.shape[:2]
+            container.mux(
+                stream.encode(av.VideoFrame.from_ndarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420), "yuv420p"))
+            )
+        container.mux(stream.encode())
