@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,12 +14,17 @@ from edge_app.errors import SignTrackError
 
 Loaded = TypeVar("Loaded")
 MAX_BYTES = 1 << 20
+_CAPITAL_BOOLEAN = re.compile(r"^([\w. \t]+=[ \t]*)(True|TRUE|False|FALSE)\b", re.MULTILINE)
 
 
-def _keys(node: inspect.Type, prefix: str = "") -> list[str]:
+def dotted_keys(node: inspect.Type, prefix: str = "") -> list[str]:
     if not isinstance(node, inspect.StructType):
         return []
-    return [key for field in node.fields for key in (prefix + field.name, *_keys(field.type, f"{prefix}{field.name}."))]
+    return [
+        key
+        for field in node.fields
+        for key in (prefix + field.name, *dotted_keys(field.type, f"{prefix}{field.name}."))
+    ]
 
 
 def _tidy(value: object, node: inspect.Type, where: str, all_keys: list[str]) -> object:
@@ -48,7 +54,8 @@ def load_toml(path: Path, kind: type[Loaded], label: str) -> Loaded:
         if len(content) > MAX_BYTES:
             raise ValueError(f"it is over the limit of {MAX_BYTES >> 20} MB")
         node = inspect.type_info(kind)
-        table = _tidy(msgspec.toml.decode(content.decode("utf-8-sig")), node, "", _keys(node))
+        text = _CAPITAL_BOOLEAN.sub(lambda found: found[1] + found[2].lower(), content.decode("utf-8-sig"))
+        table = _tidy(msgspec.toml.decode(text), node, "", dotted_keys(node))
         return msgspec.convert(table, kind, strict=False)
     except OSError as error:
         raise SignTrackError(f"{label} {path}: {error.strerror}") from error

@@ -154,7 +154,7 @@ class FaceMaker:
 
 
 def main() -> None:
-    arguments = loop.parse_arguments(__doc__, "sign_face", steps=16_000)
+    arguments = loop.parse_arguments(__doc__, "sign_face", steps=20_000)
     pool = loop.Pool(FaceMaker(arguments.data), size=60_000, uses=3)
 
     def batch_loss(net: nn.Module, rng: Random) -> dict[str, Tensor]:

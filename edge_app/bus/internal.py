@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import operator
-import time
+import select
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -43,7 +43,7 @@ class Wires:
 
     def receive(self, wait_ns: int, report: Report) -> list[Topic]:
         if self._inbox is None:
-            time.sleep(wait_ns / 1e9)
+            select.select([], [], [], wait_ns / 1e9)
             return []
         messages, wait_ms = [], math.ceil(wait_ns / 1e6)
         for _ in range(_MOST_AT_ONCE):

@@ -96,7 +96,7 @@ def _decode(container: InputContainer, path: Path, from_start: bool) -> Iterator
 def _video(path: Path, from_ns: int, threads: int) -> Timed:
     with _open_video(path) as container:
         stream = container.streams.video[0]
-        stream.thread_type, stream.thread_count = "AUTO", threads
+        stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
         usual_gap_ns, start_ns = int(1e9 / (stream.guessed_rate or 30)), (container.start_time or 0) * 1000
         can_seek = from_ns > 0 and container.duration is not None
         if can_seek:

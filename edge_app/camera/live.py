@@ -71,7 +71,9 @@ def scan_gstreamer_plugins() -> None:
 def pipeline_arguments(source: str) -> list[str]:
     """The user's pipeline, with our sink in place of any of theirs."""
     pipeline = re.sub(r"!\s*(appsink|fdsink)\b[^!]*$", "", source.removeprefix("gst:"))
-    return shlex.split(f"{pipeline} ! videoconvert ! video/x-raw,format=I420 ! y4menc ! fdsink sync=true")
+    # y4menc writes rows with their padding, so sizes that need any are scaled to the nearest that does not.
+    caps = "video/x-raw,format=I420,width=[8,16384,8],height=[2,16384,2]"
+    return shlex.split(f"{pipeline} ! videoconvert ! videoscale add-borders=false ! {caps} ! y4menc ! fdsink sync=true")
 
 
 def _gstreamer(config: CameraConfig) -> Timed:

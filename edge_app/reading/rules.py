@@ -67,7 +67,8 @@ class Rules(Struct, frozen=True):
     def legends(self) -> set[str]:
         """The words that the patterns spell out."""
         patterns = [*self.conditions.values(), *(rule.text for rule in self.sign)]
-        return set(re.findall(r"(?<![\]\w])[A-Z]{2,}(?![\[(?])\b", re.sub(r"\\\w", " ", " ".join(patterns))))
+        plain = re.sub(r"\\\w|\w*\[.*?\]\w*", " ", " ".join(patterns))  # without escapes and character classes
+        return set(re.findall(r"[A-Z]+", plain))
 
     def conditions_in(self, text: str) -> list[str]:
         return [name for name, pattern in self.conditions.items() if _found(pattern, text)]

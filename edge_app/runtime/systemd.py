@@ -52,7 +52,7 @@ class QuietHandler(logging.Handler):
 
 def start_logging() -> None:
     logger = logging.getLogger("edge_app")
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.INFO if sys.stderr.isatty() or "JOURNAL_STREAM" in os.environ else logging.WARNING)
     logger.addHandler(QuietHandler())
     # Libraries would repeat what `health` says, without a limit and perhaps with a password.
     logging.getLogger().addHandler(logging.NullHandler())

@@ -6,11 +6,10 @@ import argparse
 import contextlib
 import gc
 import json
+import multiprocessing
 import os
 import pty
 import socket
-import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -24,7 +23,7 @@ import zmq
 from scripts.measure.observer import Observer, Record
 
 BUDGET_MS = 33
-ENDPOINT = ("127.0.0.1", 5599)
+PORT = 5599
 
 
 def budget_figures(frames: list[Record]) -> Record:
@@ -48,7 +47,7 @@ def footprint(processes: list[psutil.Process]) -> Record:
     }
 
 
-def send_garbage(supervisor_pid: int, seconds: float) -> None:
+def send_garbage(supervisor_pid: int, port: int, seconds: float) -> None:
     """Random bytes, raw and in ZeroMQ frames, to every socket that this run of the service has bound."""
     rng, context = Random(0), zmq.Context()
     children = psutil.Process(supervisor_pid).children()
@@ -59,9 +58,9 @@ def send_garbage(supervisor_pid: int, seconds: float) -> None:
     deaf = context.socket(zmq.SUB)
     deaf.setsockopt(zmq.RCVHWM, 1)
     deaf.subscribe(b"")
-    deaf.connect("tcp://{}:{}".format(*ENDPOINT))
+    deaf.connect(f"tcp://127.0.0.1:{port}")
     for _ in range(int(seconds * 20)):
-        for family, address in ((socket.AF_INET, ENDPOINT), *((socket.AF_UNIX, path) for path in paths)):
+        for family, address in ((socket.AF_INET, ("127.0.0.1", port)), *((socket.AF_UNIX, path) for path in paths)):
             with socket.socket(family) as raw, contextlib.suppress(OSError):
                 raw.settimeout(0.05)
                 raw.connect(address)
@@ -94,20 +93,21 @@ def main() -> None:
         config.write(f'[serial]\nport = "{blocked_serial_port()}"' if arguments.hostile else "")
         config.flush()
         with Observer(
-            "--source", arguments.clip, "--loop", "--config", config.name, endpoint="tcp://{}:{}".format(*ENDPOINT)
+            "--source", arguments.clip, "--loop", "--config", config.name, endpoint=f"tcp://127.0.0.1:{PORT}"
         ) as observer:
             first = observer.until("frame", lambda frame: frame["status"] == "tracked")
-            code = (
-                f"from {__spec__.name} import send_garbage; send_garbage({observer.service.pid}, {arguments.seconds})"
+            hostile = multiprocessing.get_context("spawn").Process(
+                target=send_garbage, args=(observer.service.pid, PORT, arguments.seconds)
             )
-            hostile = subprocess.Popen([sys.executable, "-c", code]) if arguments.hostile else None
+            if arguments.hostile:
+                hostile.start()
             processes, early = observer.processes(), {}
             threading.Timer(arguments.warm_up, lambda: early.update(footprint(processes))).start()
             observer.listen(arguments.seconds)
             late, health = footprint(processes), observer.on("health")[-1]
-            if hostile:
+            if arguments.hostile:
                 hostile.terminate()
-                hostile.wait()
+                hostile.join()
     print(json.dumps({
         "start_to_tracked_s": round((first["received_ns"] - observer.started_ns) / 1e9, 2),
         **budget_figures(observer.on("frame")),

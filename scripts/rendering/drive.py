@@ -109,7 +109,7 @@ def write_video(path: Path, pictures: Iterable[np.ndarray], quality: int, preset
         stream = container.add_stream("libx264", FPS, {"crf": str(quality), "preset": preset, "threads": "1"})
         for index, bgr in enumerate(pictures):
             if index == 0:
-                stream.height, stream.width = bgr.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = bgr.shape[:2]
             container.mux(
                 stream.encode(av.VideoFrame.from_ndarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420), "yuv420p"))
             )

@@ -472,16 +472,19 @@ def obscure(rng: Random, sprite: Sprite) -> Sprite:
     """Hide enough of a limit's number that it could be another."""
     quad = next(quad for word, quad in sprite.words if word == str(sprite.value))
     (left, top), (right, bottom), digits = quad[0], quad[2], len(str(sprite.value))
-    hidden, colour = (right - left) / digits * rng.uniform(0.6, 1.15), any_colour(rng)
+    hidden = (right - left) / digits * rng.uniform(0.55, 1.4)
+    colour = any_colour(rng) if rng.random() < 0.5 else (rng.randint(20, 170),) * 3
     reach = rng.choice((4, 15, SIZE))
-    side = rng.choice(("left", "left", "right", "right", "top", "bottom"))
+    side = rng.choice(("left", "right", "pole", "pole", "pole", "top", "bottom"))
+    pole = left + (right - left) * (rng.randrange(digits) + rng.uniform(0.3, 0.7)) / digits
     cover = {
+        "pole": (pole - hidden / 2, -9, pole + hidden / 2, sprite.height + 9),
         "left": (left - reach, top - reach, left + hidden, bottom + reach),
         "right": (right - hidden, top - reach, right + reach, bottom + reach),
         "top": (left - reach, top - reach, right + reach, top + (bottom - top) * rng.uniform(0.5, 0.8)),
         "bottom": (left - reach, bottom - (bottom - top) * rng.uniform(0.5, 0.8), right + reach, bottom + reach),
     }[side]
-    if rng.random() < 0.5:
+    if rng.random() < 0.7:
         sprite.polygon(corners(*cover) + [[rng.uniform(-3, 3)] * 2 for _ in range(4)], colour)
     else:
         for _ in range(45):
@@ -492,13 +495,15 @@ def obscure(rng: Random, sprite: Sprite) -> Sprite:
 
 
 def obscured_limit(rng: Random) -> Sprite:
-    return obscure(rng, rng.choice((round_limit, round_limit, speed_limit_panel, maximum_panel))(rng))
+    draw = rng.choice((round_limit, round_limit, speed_limit_panel, maximum_panel))
+    # Without its first digit, 120 is a legal 20.
+    return obscure(rng, draw(rng, 5 * rng.randint(20, 28) if draw is round_limit and rng.random() < 0.4 else None))
 
 
 SIGNS: dict[Callable[[Random], Sprite], float] = {
     round_limit: 24, speed_limit_panel: 14, conditional_limit_panel: 2, maximum_panel: 5, limit_end: 5, stop: 4,
     give_way: 2, no_entry: 2, road_work: 2, size_limit: 4, weight_limit: 4, advisory: 3, limit_ahead: 5,
-    minimum: 4, route: 5, parking: 1.5, symbol: 9, lettered_panel: 9, obscured_limit: 6, junction_number: 2,
+    minimum: 4, route: 5, parking: 1.5, symbol: 9, lettered_panel: 9, obscured_limit: 11, junction_number: 2,
     distance_plaque: 2, plaque: 3,
 }  # fmt: skip
 

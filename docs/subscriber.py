@@ -1,0 +1,17 @@
+"""Prints the limit in force, with pyzmq alone. Usage: python subscriber.py [ENDPOINT]"""
+
+import json
+import sys
+
+import zmq
+
+socket = zmq.Context().socket(zmq.SUB)
+socket.subscribe("limit")
+socket.connect(sys.argv[1] if len(sys.argv) > 1 else "tcp://127.0.0.1:5590")
+while True:
+    if not socket.poll(2000):  # it comes each second
+        print("unknown: no service", flush=True)
+        continue
+    _topic, payload = socket.recv_multipart()
+    limit = json.loads(payload)
+    print(limit["state"], limit["value"], limit["unit"], flush=True)

@@ -1,0 +1,40 @@
+"""Set up `.venv` in this checkout if need be, then run the demo, the tests or the linters.
+
+usage: python3 scripts/dev.py demo | test [PYTEST ARGUMENTS] | lint
+"""
+
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PYTHON = ROOT / ".venv/bin/python"
+TASKS = {
+    "demo": (".", [["edge_app", "demo"]]),
+    "test": (".[test]", [["pytest", *sys.argv[2:]]]),
+    "lint": (".[lint]", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
+}
+
+
+def run_module(*arguments: str) -> None:
+    if status := subprocess.call([PYTHON, "-m", *arguments], cwd=ROOT):
+        sys.exit(status)
+
+
+def main() -> None:
+    if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
+        sys.exit(__doc__)
+    requirement, commands = TASKS[sys.argv[1]]
+    installed, wanted = ROOT / f".venv/installed-for-{sys.argv[1]}", (ROOT / "pyproject.toml").read_bytes()
+    if not installed.exists() or installed.read_bytes() != wanted:
+        print("Installing into .venv ...", flush=True)
+        venv.create(ROOT / ".venv", with_pip=True, symlinks=True)
+        run_module("pip", "install", "--quiet", "--disable-pip-version-check", "--editable", requirement)
+        installed.write_bytes(wanted)
+    for command in commands:
+        run_module(*command)
+
+
+if __name__ == "__main__":
+    main()

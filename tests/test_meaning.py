@@ -1,0 +1,166 @@
+import pytest
+from msgspec.structs import replace
+
+from edge_app.errors import SignTrackError
+from edge_app.findings import Findings, SignRegion, WordRegion
+from edge_app.reading.countries import country_code, speed_unit
+from edge_app.reading.meaning import Interpreter, says_something
+from edge_app.reading.rules import load_rules
+from edge_app.vision.faces import Face
+
+WHITE, YELLOW, GREEN, RED = (200, 128, 128), (190, 45, 155), (80, 120, 90), (80, 110, 200)
+
+
+def board(lines, face=None, number=None, paper=WHITE, x=300, top=100, confidence=0.99):
+    """`lines` are separated by |, and ? is a line that was not read."""
+    words, y = [], top + 6
+    for line in filter(None, lines.split("|")):
+        height = 30 if line.isdigit() else 10
+        widths = [0.7 * height * max(len(word), 4 * (word == "?")) for word in line.split()]
+        left = x - (sum(widths) + 4 * (len(widths) - 1)) / 2
+        for word, width in zip(line.split(), widths, strict=True):
+            text = None if word == "?" else word
+            words.append(WordRegion((left, y, width, height), 0.9, paper=paper, text=text, confidence=confidence))
+            left += width + 4
+        y += height + 4
+    height = 70 if face is Face.ROUND_LIMIT or not words else y - top + 2
+    return Findings(words, [SignRegion((x - 35, top, 70, height), face, 0.99, number, 0.99, paper)] if face else [])
+
+
+def signs(*boards, region=None, rules=()):
+    findings = Findings([w for b in boards for w in b.words], [s for b in boards for s in b.signs])
+    return [m.sign for m in Interpreter(load_rules(rules), region)(findings, (640, 480)) if says_something(m.sign)]
+
+
+def limits(*boards, region=None):
+    return [(s.value, s.unit, s.conditions) for s in signs(*boards, region=region) if s.kind == "speed_limit"]
+
+
+@pytest.mark.parametrize(
+    ("findings", "expected"),
+    [
+        (board("SPEED|LIMIT|35"), ("speed_limit", 35, "mph")),
+        (board("?|?|35", Face.SPEED_LIMIT_PANEL, 35), ("speed_limit", 35, "mph")),
+        (board("MAXIMUM|80"), ("speed_limit", 80, "km/h")),
+        (board("MAXIMUM|80", Face.SPEED_LIMIT_PANEL, 80), ("speed_limit", 80, "km/h")),
+        (board("50", Face.ROUND_LIMIT, 50), ("speed_limit", 50, None)),
+        (board("35|MPH", paper=YELLOW), ("speed_advisory", 35, "mph")),
+        (board("SPEED|LIMIT|35|AHEAD"), ("speed_limit_ahead", 35, "mph")),
+        (board("SPEED|LIMIT|35", Face.LIMIT_AHEAD, 35, YELLOW), ("speed_limit_ahead", 35, "mph")),
+        (board("END|SPEED|LIMIT|35", Face.SPEED_LIMIT_PANEL, 35), ("speed_limit_end", None, None)),
+        (board("60", Face.LIMIT_END), ("speed_limit_end", None, None)),
+        (board("MINIMUM|SPEED|40", Face.SPEED_LIMIT_PANEL, 40), ("text", None, None)),
+        (board("YOUR|SPEED|45", Face.SPEED_LIMIT_PANEL, 45), ("text", None, None)),
+        (board("WEIGHT|LIMIT|10|TONS", Face.SPEED_LIMIT_PANEL, 10), ("weight_limit", None, None)),
+        (board("MAXIMUM|10|tonnes"), ("weight_limit", None, None)),
+        (board("12'-6\"", paper=YELLOW), ("height_limit", None, None)),
+        (board("EXIT|45", Face.SPEED_LIMIT_PANEL, 45), ("exit", None, None)),
+        (board("55", Face.ROUTE, 55), ("route", None, None)),
+        (board("55"), ("text", None, None)),
+        (board("ONLY|$25"), ("text", None, None)),
+        (board("STOP", paper=RED), ("stop", None, None)),
+        (board("BUS|STOP"), ("text", None, None)),
+        (board("YIELD"), ("yield", None, None)),
+        (board("DO NOT|ENTER"), ("no_entry", None, None)),
+        (board("Foster Ave", paper=GREEN), ("street_name", None, None)),
+        (board("Assen|Ommen", paper=GREEN), ("guide", None, None)),
+        (board("NO|PARKING"), ("parking", None, None)),
+        (board("ROAD|WORK|AHEAD"), ("road_work", None, None)),
+        (board("DETOUR"), ("detour", None, None)),
+    ],
+)
+def test_kinds_values_and_units(findings, expected):
+    assert [(sign.kind, sign.value, sign.unit) for sign in signs(findings)] == [expected]
+
+
+def test_lines_come_in_reading_order_whatever_order_they_were_found_in():
+    findings = board("Harbor Bridge|Next Right", paper=GREEN)
+    assert signs(replace(findings, words=findings.words[::-1]))[0].text == "Harbor Bridge\nNext Right"
+
+
+@pytest.mark.parametrize(("region", "unit"), [("DE", "km/h"), ("GB", "mph"), ("MM", None), (None, None)])
+def test_only_the_country_gives_a_disc_its_unit_and_it_never_overrides_a_legend(region, unit):
+    assert limits(board("50", Face.ROUND_LIMIT, 50), region=region) == [(50, unit, [])]
+    assert limits(board("SPEED|LIMIT|50"), region=region) == [(50, "mph", [])]
+
+
+def test_country_codes():
+    assert speed_unit(country_code(" jp ")) == "km/h"
+    with pytest.raises(SignTrackError, match="the United Kingdom is GB"):
+        country_code("uk")
+
+
+@pytest.mark.parametrize(
+    "findings",
+    [
+        board("80", Face.ROUND_LIMIT, 30),
+        board("SPEED|LIMIT|5", Face.OBSCURED_LIMIT),
+        board("SPEED|LIMIT|4"),
+        board("SPEED|LIMIT|120"),
+        board("SPEED|LIMIT|35", confidence=0.7),
+        board("20", Face.ROUND_LIMIT, 20, x=22),
+        board("", Face.ROUND_LIMIT, 20, x=15),
+    ],
+    ids=["opinions differ", "hidden", "not a legal value", "too fast for mph", "unsure", "cut", "cut and unread"],
+)
+def test_a_doubtful_number_is_not_guessed(findings):
+    assert limits(findings) == []
+
+
+def test_a_number_off_the_centre_line_has_lost_a_digit():
+    *legend, number = board("SPEED|LIMIT|5").words
+    assert limits(Findings([*legend, replace(number, box=(302, *number.box[1:]))])) == []
+
+
+@pytest.mark.parametrize(
+    ("plaque", "top", "conditions"),
+    [
+        ("SCHOOL", 74, ["school"]),
+        ("WHEN|FLASHING", 180, ["when_flashing"]),
+        ("22-6 h", 180, ["times"]),
+        ("WORK ZONE", 74, []),
+        ("?", 180, ["unread_plaque"]),
+    ],
+)
+def test_plaques_stay_attached(plaque, top, conditions):
+    limit = board("SPEED|LIMIT|25", Face.SPEED_LIMIT_PANEL, 25)
+    assert limits(limit, board(plaque, Face.LETTERED_PANEL, top=top)) == [(25, "mph", conditions)]
+
+
+def test_a_second_limit_on_the_post_or_the_board_leaves_the_first_general():
+    expected = [(65, "mph", []), (55, "mph", ["trucks"])]
+    assert limits(board("SPEED|LIMIT|65|TRUCKS|55")) == expected
+    assert (
+        sorted(
+            limits(
+                board("SPEED|LIMIT|65", Face.SPEED_LIMIT_PANEL, 65), board("TRUCKS|55", Face.LETTERED_PANEL, top=174)
+            )
+        )[::-1]
+        == expected
+    )
+    assert limits(board("SPEED|LIMIT|65|MINIMUM|45")) == expected[:1]
+
+
+def test_a_row_of_discs_is_a_lorrys_stickers():
+    assert limits(*(board(str(v), Face.ROUND_LIMIT, v, x=x) for v, x in ((60, 200), (80, 280)))) == []
+    assert len(limits(*(board(str(v), Face.ROUND_LIMIT, v, x=x) for v, x in ((60, 200), (80, 400))))) == 2
+
+
+def test_the_limit_pictured_on_a_warning_diamond_is_not_in_force():
+    diamond = Findings([], [SignRegion((200, 40, 200, 200), Face.LIMIT_AHEAD, 0.99, 35, 0.99, YELLOW)])
+    assert [s.kind for s in signs(diamond, board("SPEED|LIMIT|35", Face.SPEED_LIMIT_PANEL, 35))] == [
+        "speed_limit_ahead"
+    ]
+
+
+def test_users_extend_the_rules(tmp_path):
+    path = tmp_path / "rules.toml"
+    path.write_text(
+        "[conditions]\nschool = 'SKOLE'\n[[sign]]\nkind = 'Speed_Limit'\ntext = 'FART \\d+'\nspeed = 'km/h'\n"
+    )
+    (sign,) = signs(board("SKOLE|FART|30"), rules=[path])
+    assert (sign.kind, sign.value, sign.unit, sign.conditions) == ("speed_limit", 30, "km/h", ["school"])
+    assert signs(board("SCHOOL|SPEED|LIMIT|20"), rules=[path])[0].conditions == ["school"]
+    path.write_text("[[sign]]\nkind = 'stop'\ntext = '('\n")
+    with pytest.raises(SignTrackError, match="not a regular expression"):
+        load_rules([path])

@@ -1,0 +1,126 @@
+import logging
+import multiprocessing
+import os
+import signal
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edge_app.config import BudgetConfig
+from edge_app.messages import TrackedWord
+from edge_app.picture import Picture
+from edge_app.runtime.board import Report, SharedValue
+from edge_app.runtime.budget import LoadGovernor, at_level
+from edge_app.runtime.deadlines import FrameAnswers
+from edge_app.runtime.mailbox import Mailbox
+from edge_app.runtime.ring import SLOTS, FrameRef, FrameRing
+from edge_app.runtime.systemd import QuietHandler
+from edge_app.stages import table
+from edge_app.stages.topics import Captured, Load, Tracks
+
+MS = 1_000_000
+
+
+def ref(frame):
+    return FrameRef(frame, frame * 33 * MS, (5, 3), 0)
+
+
+def tracks(frame):
+    return Tracks(
+        ref(frame), ref(0), [TrackedWord(track=1, box=(10, 10, 5, 5), text=None, score=0.5)], [], {1: (100.0, 0.0)}
+    )
+
+
+def test_a_reader_learns_that_its_frame_was_overwritten():
+    ring, picture = FrameRing(), Picture.from_bgr(np.arange(45, dtype=np.uint8).reshape(3, 5, 3))
+    ring.write(ref(1), picture)
+    assert ring.holds(ref(1))
+    assert np.array_equal(ring.view(ref(1)).luma, picture.luma)
+    ring.write(ref(1 + SLOTS), picture)
+    assert not ring.holds(ref(1))
+
+
+def scribble(value):
+    while True:
+        for number in range(1, 50):
+            value.write([number] * (number * 200))
+
+
+def test_a_shared_value_is_whole_while_written_and_after_its_writer_is_killed():
+    value, seen = SharedValue(), set()
+    writer = multiprocessing.get_context("fork").Process(target=scribble, args=(value,), daemon=True)
+    writer.start()
+    while len(seen) < 40:
+        if numbers := value.read(list):
+            assert numbers == [numbers[0]] * (numbers[0] * 200)
+            seen.add(numbers[0])
+    os.kill(writer.pid, signal.SIGKILL)
+    writer.join()
+    assert len(set(value.read(list))) == 1
+
+
+def test_without_the_tracker_frames_are_predicted_and_then_missed():
+    answers = FrameAnswers(33, -1, None)
+    assert answers.track(tracks(0), 2 * MS)[0].status == "tracked"
+    late = []
+    for frame in range(1, 10):
+        answers.expect(ref(frame), ref(frame).capture_ns)
+        assert answers.deadline_ns < ref(frame).capture_ns + 33 * MS
+        late += answers.overdue(answers.deadline_ns)
+    assert [answer.status for answer in late] == ["predicted"] * 6 + ["missed"] * 3
+    assert (late[0].words[0].box[0], late[-1].words) == (13.3, [])
+
+
+@given(st.lists(st.one_of(st.none(), st.integers(-5, 120)), min_size=1, max_size=20))
+def test_each_frame_is_answered_once_and_in_order_however_late_its_tracks(delays_ms):
+    events = [(ref(frame).capture_ns, "captured", frame) for frame in range(len(delays_ms))]
+    events += [(ref(f).capture_ns + delay * MS, "tracks", f) for f, delay in enumerate(delays_ms) if delay is not None]
+    answers, answered = FrameAnswers(33, -1, None), []
+    for now_ns, kind, frame in sorted(events):
+        answered += answers.overdue(now_ns)
+        answered += (
+            answers.track(tracks(frame), now_ns) if kind == "tracks" else answers.expect(ref(frame), now_ns) or []
+        )
+    answered += answers.overdue(10**12)
+    assert [answer.frame for answer in answered] == list(range(len(delays_ms)))
+
+
+def test_a_stale_frame_is_dropped_and_counted():
+    report = Report()
+    mailbox = Mailbox(table.TRACKER, report)
+    for message in (Captured(ref(1), "ok"), Captured(ref(2), "ok"), Load(1)):
+        mailbox.put(message)
+    assert [mailbox.take(), mailbox.take(), bool(mailbox)] == [Load(1), Captured(ref(2), "ok"), False]
+    assert report.shed == {"stale_messages": 1}
+
+
+def test_load_is_shed_in_order_and_taken_back():
+    governor, full, given_up = LoadGovernor(), BudgetConfig(), []
+
+    def second(tracked, all_running=True):
+        for _ in range(30):
+            governor.frame_answered(tracked)
+        governor.key_frame_examined(66 * MS)
+        governor.review(all_running)
+
+    second(tracked=False, all_running=False)
+    assert governor.level == 0
+    for _ in range(5):
+        second(tracked=False)
+        cut = at_level(full, governor.level)
+        given_up += [
+            key for key in full.__struct_fields__ if getattr(cut, key) != getattr(full, key) and key not in given_up
+        ]
+    assert given_up == ["max_regions", "key_interval_ms", "roi_pixels", "particles"]
+    for _ in range(6):
+        second(tracked=True)
+    assert governor.level == 0
+
+
+def test_logs_cannot_flood_the_journal(capsys, monkeypatch):
+    monkeypatch.setenv("JOURNAL_STREAM", "1:2")
+    handler = QuietHandler()
+    for count in range(1000):
+        handler.emit(logging.LogRecord("x", logging.WARNING, "", 0, "camera lost %s", (count,), None))
+    assert capsys.readouterr().err.splitlines() == [f"<4>camera lost {count}" for count in range(5)]
