@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from pathlib import Path
 from random import Random
 
@@ -67,12 +68,16 @@ def false_finds(data: Path) -> list[Example]:
 
 class FaceMaker:
     def __init__(self, data: Path) -> None:
-        self._data, self._false = data, false_finds(data)
+        self._data = data
         self._sprites = loop.Pool(signs.any_sign, 4000, 3)
         self._real = {
             name: [real_example(photo.bgr, sign) for photo in photos(data / name) for sign in photo.signs]
             for name in ("gtsrb", "gtsdb", "eu_limits", "us_limits")
         }
+
+    @cached_property
+    def _false(self) -> list[Example]:
+        return false_finds(self._data)
 
     def __call__(self, rng: Random) -> tuple[np.ndarray, ...]:
         bgr, box, face, value = rng.choices((self._rendered, self._photographed, self._scenery), (68, 17, 15))[0](rng)
@@ -105,14 +110,20 @@ class FaceMaker:
         if rng.random() < 0.15:  # dusk, shade and tinted windscreens cast far more colour than white balance does
             bgr = cv2.transform(bgr, np.diag(rng.choice(((1.2, 0.95, 0.7), (1.1, 1.05, 0.8), (0.75, 0.95, 1.15)))))
         bgr = damage.degrade(rng, bgr, width * signs.SIZE / sprite.width / 27)
-        return bgr, sprite.outline(matrix), sprite.face, sprite.value
+        box = sprite.outline(matrix)
+        if sprite.face is Face.LIMIT_AHEAD and sprite.width > signs.SIZE and width > 50 and rng.random() < 0.6:
+            # The ROI net may box only the limit that a warning diamond pictures.
+            box = bounds(project(np.concatenate([quad for _, quad in sprite.words]), matrix))
+            box = grow(box, 0.14 * box[2], 0.14 * box[3])
+        return bgr, box, sprite.face, sprite.value
 
     def _surround(
         self, rng: Random, bgr: np.ndarray, sprite: Sprite, matrix: np.ndarray, light: tuple[float, ...]
     ) -> None:
         """The post, a backing board, and other signs above and below."""
+        bright = () if sprite.face is Face.SPEED_LIMIT_PANEL else ("yellow", "lime")
         backing = Sprite.blank(16, 16, Face.NOT_A_SIGN)
-        backing.board(0, 0.1, signs.paint(rng, "grey", "grey", "white", "black", "yellow", "lime"))
+        backing.board(0, 0.1, signs.paint(rng, "grey", "grey", "white", "black", *bright))
         wide = rng.random() < 0.15
         spread = np.array([sprite.width * (1.35 if wide else 0.1), sprite.height * (1.5 if wide else 2.5)]) / 16
         linear = matrix[:, :2] * spread

@@ -20,6 +20,7 @@ from edge_app.vision.regions import RegionFinder, WorkLimits
 from edge_app.vision.segmentation import segment, whole_picture_words
 from scripts.rendering.sprite import bounds
 from scripts.training import chi2_svm
+from scripts.training.cards import restamp
 from scripts.training.datasets import photos
 from scripts.training.roi_scenes import SceneMaker
 
@@ -79,6 +80,7 @@ def main() -> None:
     search = GridSearchCV(chi2_svm.Chi2Svm(seed=arguments.seed), grid, scoring="roc_auc", cv=GroupKFold(3))
     svm = search.fit(descriptors, is_text, groups=groups).best_estimator_
     arguments.out.write_bytes(chi2_svm.export(svm).SerializeToString())
+    restamp(arguments.out)
     print(f"{is_text.sum()} true and {(~is_text).sum()} false candidates; gamma {svm.gamma}")
     descriptors, is_text, _ = candidates(photographed(arguments.data, "check"), rng)
     scores = svm.decision_function(descriptors)

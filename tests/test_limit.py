@@ -23,7 +23,9 @@ class Road:
     def drive(self, seconds, *signs, blind=False):
         for _ in range(round(seconds * 10)):
             self.time_ns += STEP_NS
-            self.events += self.log.see(signs, self.time_ns // STEP_NS, self.time_ns) + self.log.expire(self.time_ns)
+            self.events += self.log.see(signs, self.time_ns // STEP_NS, self.time_ns, {}) + self.log.expire(
+                self.time_ns
+            )
             limit = self.current.update(self.log.in_view, blind, self.time_ns, LimitConfig(max_age_s=60, max_blind_s=5))
         return limit
 
@@ -70,6 +72,12 @@ def test_ways_for_the_limit_to_become_unknown():
         road.passes(sign(1, 45))
         limit = way(road)
         assert (limit.state, limit.value, limit.reason) == ("unknown", None, reason)
+
+
+def test_lane_limits_stay_ambiguous_when_one_leaves_the_view_first():
+    road = Road()
+    road.drive(0.5, sign(1, 55), sign(2, 65))
+    assert road.passes(sign(2, 65, size=90)).reason == "ambiguous"
 
 
 def test_an_unread_plaque_leaves_neither_limit_standing():

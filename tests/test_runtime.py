@@ -28,7 +28,7 @@ def ref(frame):
 
 def tracks(frame):
     return Tracks(
-        ref(frame), ref(0), [TrackedWord(track=1, box=(10, 10, 5, 5), text=None, score=0.5)], [], {1: (100.0, 0.0)}
+        ref(frame), ref(0), [TrackedWord(track=1, box=(10, 10, 5, 5), text=None, score=0.5)], [], {1: (100.0, 0.0)}, {}
     )
 
 

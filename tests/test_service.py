@@ -48,7 +48,7 @@ def test_a_file_is_answered_frame_by_frame_as_replay_would(limit_clip):
     assert len({message["run"] for message in observer.messages}) == 1
     stages = observer.on("health")[-1]["stages"]
     assert list(stages) == STAGES and len({stage["pid"] for stage in stages.values()}) == 7
-    assert schema == json_schema(), "run python -m scripts.write_generated"
+    assert schema == json_schema(), "run python -m scripts.write_schema"
     validator = jsonschema.Draft202012Validator(schema)
     for message in observer.messages:
         validator.validate({message["topic"]: message})

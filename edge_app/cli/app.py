@@ -90,9 +90,7 @@ def replay(
 def main() -> None:
     # Idle BLAS threads would spin on the cores that the stages need, and the supervisor must fork without any.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
-    signal.signal(
-        signal.SIGTERM, lambda *_: sys.exit(0 if sys.argv[1:2] in (["run"], ["listen"]) else 128 + signal.SIGTERM)
-    )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it tidies up as Ctrl-C does
     try:
         app(prog_name="signtrack")
     except SignTrackError as error:

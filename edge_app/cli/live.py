@@ -57,7 +57,7 @@ def listen(endpoint: str | None, as_json: bool) -> None:
 
 
 def demo() -> None:
-    text.say("Starting the service on the demo drive. The very first start compiles for about half a minute.")
+    text.say("Starting the service on the demo drive. The very first start takes some seconds to compile.")
     narrator, statuses = text.Narrator(), []
     with tempfile.TemporaryDirectory(prefix="signtrack-demo-") as folder:
         endpoint = f"ipc://{folder}/events"

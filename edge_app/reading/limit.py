@@ -10,8 +10,10 @@ from edge_app.config import LimitConfig
 from edge_app.messages import UNREAD_PLAQUE, ConditionalLimit, LimitMessage, Unit, UnknownReason
 from edge_app.reading.passing import Passing
 
-_SAME_DISTANCE_RATIO = 1.25
-_TOGETHER_NS = 300_000_000
+_UNCERTAIN = {UNREAD_PLAQUE, "distance"}
+"""With these the sign may or may not be the limit: 300 m can mean "in 300 m" or "for 300 m"."""
+_LIMIT_KINDS = ("speed_limit", "speed_limit_end")
+_MOST_RECENT = 16
 
 
 class InForce(Struct, frozen=True):
@@ -26,35 +28,23 @@ class InForce(Struct, frozen=True):
     conditional: tuple[ConditionalLimit, ...] = ()
 
 
-def _stand_together(a: Passing, b: Passing) -> bool:
-    shorter, taller = sorted((a.sign.box[3], b.sign.box[3]))
-    overlap_in_time = max(a.first_seen_ns, b.first_seen_ns) <= min(a.last_seen_ns, b.last_seen_ns)
-    return (
-        overlap_in_time
-        and abs(a.last_seen_ns - b.last_seen_ns) < _TOGETHER_NS
-        and taller < _SAME_DISTANCE_RATIO * shorter
-    )
-
-
 def _after(before: InForce, passing: Passing, others: Sequence[Passing], config: LimitConfig) -> InForce:
     sign, seen_ns = passing.sign, passing.last_seen_ns
-    beside = [
-        o.sign for o in others if o is not passing and o.sign.kind == "speed_limit" and _stand_together(o, passing)
-    ]
+    beside = [other.sign for other in others if other.id in passing.beside and other.sign.kind == "speed_limit"]
     conditional = tuple(
         ConditionalLimit(s.value, s.unit, s.conditions) for s in (sign, *beside) if s.value and s.conditions
     )
     general = [other for other in beside if not other.conditions]
-    if sign.kind not in ("speed_limit", "speed_limit_end") or (sign.kind == "speed_limit_end" and general):
+    if sign.kind not in _LIMIT_KINDS or (sign.kind == "speed_limit_end" and general):
         return before
-    if sign.conditions and (general or UNREAD_PLAQUE not in sign.conditions):
+    if sign.conditions and (general or not set(sign.conditions) <= _UNCERTAIN):
         kept = tuple(limit for limit in before.conditional if not set(limit.conditions) & set(sign.conditions))
         added = conditional[:1] if sign.value else ()
         expires_ns = before.expires_ns if before.value else seen_ns + int(config.max_age_s * 1e9)
         return InForce(before.value, before.unit, before.sign, before.seen_ns, expires_ns, before.reason, kept + added)
     if sign.kind == "speed_limit_end":
         return InForce(reason="ended")
-    # An unread plaque may or may not make this the limit, and lanes with different limits leave ours unknown.
+    # Lanes with different limits leave ours unknown.
     if sign.conditions or any(other.value != sign.value for other in general):
         return before if before.value == sign.value and not general else InForce(reason="ambiguous")
     return InForce(sign.value, sign.unit, passing.id, seen_ns, seen_ns + int(config.max_age_s * 1e9), None, conditional)
@@ -71,7 +61,9 @@ class CurrentLimit(Struct):
         latest = {passing.id: passing for passing in in_view}
         known = {passing.id for passing in self.recent}
         self.recent = [latest.get(passing.id, passing) for passing in self.recent]
-        self.recent += [p for p in in_view if p.id not in known and p.sign.kind in ("speed_limit", "speed_limit_end")]
+        self.recent += [p for p in in_view if p.id not in known and p.sign.kind in _LIMIT_KINDS]
+        if len(self.recent) > _MOST_RECENT:  # a sign that never leaves the view must not hold all later ones here
+            del self.recent[next((i for i, p in enumerate(self.recent) if p.id not in latest), 0)]
         limit = self.behind
         for passing in self.recent:
             limit = _after(limit, passing, self.recent, config)

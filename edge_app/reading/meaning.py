@@ -11,6 +11,7 @@ from edge_app.messages import UNREAD_PLAQUE, Sign, Unit
 from edge_app.picture import Size
 from edge_app.reading.countries import speed_unit
 from edge_app.reading.panels import Panel, find_panels
+from edge_app.reading.plaques import has_unread_print, is_plate, plaques_of
 from edge_app.reading.rules import Rule, Rules
 from edge_app.reading.speed import SMALLEST_SIGN_PX, posted_speed
 from edge_app.vision.colour import colour_name
@@ -18,8 +19,6 @@ from edge_app.vision.faces import LIMIT_FACES, Face
 
 _SURE_FACE, _SURE_WORD = 0.85, 0.8
 _PLAIN_TEXT = Rule("text")
-_LIMIT_LINES = 3
-"""SPEED, LIMIT and the number: a panel with more lines states a condition."""
 
 
 class Meaning(NamedTuple):
@@ -55,17 +54,6 @@ def _is_in_a_row(panel: Panel, panels: Sequence[Panel]) -> bool:
     )
 
 
-def _is_plaque(panel: Panel) -> bool:
-    """Neither another sign on the post nor a second limit, such as TRUCKS 55."""
-    if panel.numerals and len(panel.lines) > 1 and len(panel.lines[-1]) == 1 and panel.lines[-1][0] in panel.numerals:
-        return False
-    return _is_wide(panel) or _face(panel) in (None, Face.LETTERED_PANEL)
-
-
-def _is_wide(panel: Panel) -> bool:
-    return panel.box[2] > 1.3 * panel.box[3]
-
-
 class Interpreter:
     def __init__(self, rules: Rules, country: str | None) -> None:
         self._rules, self._country_unit = rules, speed_unit(country)
@@ -90,10 +78,10 @@ class Interpreter:
         speed = posted_speed(panel, unit, size) if rule.speed else None
         in_doubt = rule.speed is not None and speed is None
         if rule.kind == "speed_limit" and (
-            speed is None or (_is_in_a_row(panel, panels) and not any(map(_is_wide, neighbours)))
+            speed is None or (_is_in_a_row(panel, panels) and not any(map(is_plate, neighbours)))
         ):
             rule, speed = _PLAIN_TEXT, None
-        plaques = self._plaques(panel, neighbours, panels) if rule.kind.startswith("speed") else []
+        plaques = plaques_of(panel, panels) if rule.kind.startswith("speed") else []
         sign = Sign(
             box=rounded(clip(panel.box, size)),
             kind=rule.kind,
@@ -117,19 +105,6 @@ class Interpreter:
             return self._rules.unit_in(panel.text)
         return rule.speed
 
-    @staticmethod
-    def _plaques(panel: Panel, neighbours: Sequence[Panel], panels: Sequence[Panel]) -> list[Panel]:
-        """Those next to the sign, and those next to them."""
-        nearest = list(filter(_is_plaque, neighbours))
-        return nearest + [
-            p
-            for p in panels
-            if p is not panel and p.text and _is_plaque(p) and any(p is not q and p.is_stacked_with(q) for q in nearest)
-        ]
-
     def _conditions(self, panel: Panel, plaques: Sequence[Panel]) -> list[str]:
-        names = [name for part in (panel, *plaques) for name in self._rules.conditions_in(part.text)]
-        small_print = len(panel.lines) > _LIMIT_LINES and len(panel.rows) < len(panel.lines)
-        if not names and (small_print or any(_is_wide(p) and not p.text for p in plaques)):
-            return [UNREAD_PLAQUE]
-        return sorted(set(names))
+        names = {name for part in (panel, *plaques) for name in self._rules.conditions_in(part.text)}
+        return sorted(names) or [UNREAD_PLAQUE] * has_unread_print(panel, plaques)

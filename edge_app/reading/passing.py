@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -12,6 +13,8 @@ from edge_app.messages import UNREAD_PLAQUE, SignMessage, TrackedSign
 
 _GONE_AFTER_NS = 1_500_000_000
 """Longer than a pole or a passing van hides a sign, and than a stage takes to restart."""
+_SAME_DISTANCE_RATIO = 1.25
+_MOST_TRACKS = 8
 
 
 def _meaning(sign: TrackedSign) -> tuple[object, ...]:
@@ -23,10 +26,12 @@ def _meaning(sign: TrackedSign) -> tuple[object, ...]:
 class Passing(Struct):
     id: int
     sign: TrackedSign
-    tracks: set[int]
+    tracks: list[int]
     frame: int
     first_seen_ns: int
     last_seen_ns: int
+    beside: set[int] = set()
+    """The speed signs that were seen at the same distance as this one."""
 
     def event(self, name: Literal["confirmed", "changed", "left"]) -> SignMessage:
         sign = self.sign
@@ -41,7 +46,9 @@ class SignLog(Struct):
     in_view: list[Passing] = []
     next_id: int = 1
 
-    def see(self, signs: Sequence[TrackedSign], frame: int, time_ns: int) -> list[SignMessage]:
+    def see(
+        self, signs: Sequence[TrackedSign], frame: int, time_ns: int, first_seen_ns: Mapping[int, int]
+    ) -> list[SignMessage]:
         events, answered = [], set()
         for sign in sorted(signs, key=lambda sign: -area(sign.box)):  # the nearest panel speaks for its twin
             own = next((passing for passing in self.in_view if sign.track in passing.tracks), None)
@@ -50,18 +57,23 @@ class SignLog(Struct):
             if passing is None and own and own.id not in answered:
                 passing = own
             if own and own is not passing:
-                own.tracks.discard(sign.track)
+                own.tracks.remove(sign.track)
             if passing is None:
-                passing = Passing(self.next_id, sign, set(), frame, time_ns, time_ns)
+                passing = Passing(self.next_id, sign, [], frame, first_seen_ns.get(sign.track, time_ns), time_ns)
                 self.next_id += 1
                 self.in_view.append(passing)
                 events.append(passing.event("confirmed"))
-            passing.tracks.add(sign.track)
+            if sign.track not in passing.tracks:
+                passing.tracks = [*passing.tracks[-_MOST_TRACKS:], sign.track]
             if passing.id not in answered:
                 answered.add(passing.id)
                 changed = (_meaning(sign), sign.conditions) != (_meaning(passing.sign), passing.sign.conditions)
                 passing.sign, passing.frame, passing.last_seen_ns = sign, frame, time_ns
                 events += [passing.event("changed")] if changed else []
+        speeds = [p for p in self.in_view if p.id in answered and p.sign.kind.startswith("speed_limit")]
+        for a, b in itertools.permutations(speeds, 2):
+            if 1 / _SAME_DISTANCE_RATIO < a.sign.box[2] / b.sign.box[2] < _SAME_DISTANCE_RATIO:
+                a.beside.add(b.id)
         return events
 
     def expire(self, time_ns: int, everything: bool = False) -> list[SignMessage]:

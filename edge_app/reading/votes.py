@@ -16,7 +16,8 @@ Choice = TypeVar("Choice", bound=Hashable)
 _FADE = 0.85
 """Each look fades the earlier ones, so that a lit sign can change its number."""
 _MAX_CHOICES = 12
-_TRUSTED_TEXT, _STILL_TRUSTED_TEXT = 0.85, 0.6
+_TRUSTED_TEXT, _STILL_TRUSTED_TEXT = 0.8, 0.25
+_CLEAR_MAJORITY = 0.75
 _GIBBERISH_CONFIDENCE, _GIBBERISH_READS, _GIBBERISH_HEIGHT_PX = 0.25, 4, 12
 
 
@@ -42,13 +43,19 @@ class Votes(Generic[Choice]):
         if len(self._tallies) > _MAX_CHOICES:
             del self._tallies[min(self._tallies, key=lambda key: self._tallies[key].weight)]
 
+    def confidence(self, choice: Choice) -> float:
+        tally = self._tallies.get(choice)
+        if tally is None:
+            return 0.0
+        share = tally.weight / sum(other.weight for other in self._tallies.values())
+        return (1 - tally.doubt) * min(share / _CLEAR_MAJORITY, 1.0)
+
     def leader(self) -> tuple[Choice | None, float, int]:
         """The leading choice, its confidence and its number of looks."""
         if not self._tallies:
             return None, 0.0, 0
-        choice, tally = max(self._tallies.items(), key=lambda item: item[1].weight)
-        share = tally.weight / sum(other.weight for other in self._tallies.values())
-        return choice, (1 - tally.doubt) * min(share / 0.8, 1.0), tally.looks
+        choice = max(self._tallies, key=lambda key: self._tallies[key].weight)
+        return choice, self.confidence(choice), self._tallies[choice].looks
 
 
 def _size_quality(height_px: float) -> float:
@@ -64,7 +71,7 @@ class WordRecord:
 
     def __init__(self) -> None:
         self._votes: Votes[str | None] = Votes()
-        self._written: dict[str | None, tuple[float, str | None]] = {}
+        self._best_look = 0.0
         self.text: str | None = None
         self.confidence = self.evidence = self.slope = self.read_height_px = 0.0
         self.paper: Yuv = (128.0, 128.0, 128.0)
@@ -88,16 +95,17 @@ class WordRecord:
             self._bad_reads += 1
         key, quality = word.text and _plain(word.text), _size_quality(word.box[3]) * (0.3 + word.sharpness)
         self._votes.add(key, word.confidence, quality)
-        leader, self.confidence, looks = self._votes.leader()
-        if quality * word.confidence >= self._written.get(key, (0.0, None))[0]:
-            self._written = {k: v for k, v in self._written.items() if k == leader} | {
-                key: (quality * word.confidence, word.text)
-            }
-        needed = _STILL_TRUSTED_TEXT if self.text and _plain(self.text) == leader else _TRUSTED_TEXT
-        trusted = looks >= 2 and self.confidence >= needed
-        self.text = self._written.get(leader, (0.0, leader))[1] if trusted and leader else None
+        leader, confidence, looks = self._votes.leader()
+        # Case and punctuation come from the best look.
+        is_news = _plain(self.text or "") != key or quality * word.confidence > self._best_look
+        if key and key == leader and looks >= 2 and confidence >= _TRUSTED_TEXT and is_news:
+            self.text, self._best_look = word.text, quality * word.confidence
+        # The last looks at a word are the most smeared, so its text stays until it is clearly outvoted.
+        self.confidence = self._votes.confidence(_plain(self.text)) if self.text else 0.0
+        if self.confidence < _STILL_TRUSTED_TEXT:
+            self.text = None
         self.foreign = leader is None and looks >= 2
-        self.settled = looks >= 3 and self.confidence >= 0.95 and key == leader
+        self.settled = looks >= 3 and confidence >= 0.95 and key == leader
 
 
 class SignRecord:

@@ -19,7 +19,7 @@ from edge_app.stages.stage import Context, RefiningStage
 from edge_app.vision.regions import WorkLimits
 from edge_app.vision.validator import evidence
 
-_TRUSTED_TEXT = 0.4
+_TRUSTED_TEXT = 0.3
 _MAX_REGIONS = 400
 _MOST_REDUCTION = 2.2
 _MAX_ROI_PIXELS = 6_000_000

@@ -23,7 +23,7 @@ from edge_app.stages.topics import Topic
 
 REFUSED = 3
 """The exit status of a stage that met a fault that the user must put right."""
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _BEAT_NS = 100_000_000
 _BACKGROUND_NICENESS = 5
 _PR_SET_PDEATHSIG = 1

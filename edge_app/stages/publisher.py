@@ -68,7 +68,9 @@ class PublisherStage(Stage):
                 self._examined_ns = now_ns
                 self._governor.key_frame_examined(message.ref.capture_ns - message.examined.capture_ns)
             frames = self._answers.track(message, now_ns)
-            events += self._ledger.signs.see(message.signs, message.ref.frame, message.ref.capture_ns)
+            events += self._ledger.signs.see(
+                message.signs, message.ref.frame, message.ref.capture_ns, message.first_seen_ns
+            )
         return self._announce(frames, events, now_ns)
 
     def tick(self, now_ns: int) -> Outgoing:

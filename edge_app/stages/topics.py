@@ -63,13 +63,14 @@ class Focus(Topic, frozen=True):
 
 
 class Tracks(Topic, frozen=True):
-    """`velocities` are in pixels a second, by track."""
+    """`velocities`, in pixels a second, and `first_seen_ns` are by track."""
 
     ref: FrameRef
     examined: FrameRef | None
     words: list[TrackedWord]
     signs: list[TrackedSign]
     velocities: dict[int, tuple[float, float]]
+    first_seen_ns: dict[int, int]
 
 
 class Load(Topic, frozen=True):

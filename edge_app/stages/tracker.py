@@ -96,6 +96,7 @@ class TrackerStage(Stage):
                 self._scene.words(tracks, ref.size),
                 self._scene.signs(tracks, ref.size),
                 velocities,
+                {track.id: track.first_seen_ns for track in tracks},
             ),
             Focus(ref, wanted_looks(tracks), settled_boxes(tracks)),
         ]

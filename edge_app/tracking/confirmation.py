@@ -55,7 +55,10 @@ def is_ripe(meaning: Meaning, track: Track, tracks: Sequence[Track], size: Size)
         and covered(other.motion.box, post) > 0.7 and covered(other.motion.box, panel.box) < 0.5
         for other in tracks
     )  # fmt: skip
-    return digits_px >= (_CLEAR_DIGITS_PX if unread else _LEGIBLE_DIGITS_PX)
+    if unread:
+        return digits_px >= _CLEAR_DIGITS_PX
+    legend_read = any(map(str.isalpha, panel.text)) or (panel.sign is not None and panel.sign.face is Face.ROUND_LIMIT)
+    return digits_px >= (_LEGIBLE_DIGITS_PX if legend_read else (_LEGIBLE_DIGITS_PX + _CLEAR_DIGITS_PX) / 2)
 
 
 def _is_leaving(track: Track, size: Size) -> bool:

@@ -40,7 +40,7 @@ class Track:
         self.particles = np.zeros((0, 4))
         self.history: deque[tuple[int, Box]] = deque([(time_ns, region.box)], HISTORY_FRAMES)
         self.score, self.hits, self.misses, self.joins = 1.0, 0, 0, 0
-        self.detected_ns = time_ns
+        self.first_seen_ns = self.detected_ns = time_ns
         self.lost_ns: int | None = None
         self.confirmed = self.approaching = False
         self._sizes: deque[tuple[float, float]] = deque(maxlen=16)

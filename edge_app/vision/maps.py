@@ -17,7 +17,8 @@ SIGN_STRIDE = 8
 END_REACH = 1.5
 """Distances to a word's ends are only learnt up to this many heights."""
 
-_CORE_LOGIT = -0.2
+_CORE_LOGIT, _FAINT_LOGIT = 0.3, -1.0
+_END_HEIGHTS, _CENTRE_HEIGHTS = 0.75, 0.12
 _SIGN_LOGIT = -1.9
 _MAX_SLOPE = 0.45
 Maps = NDArray[np.float32]
@@ -62,7 +63,9 @@ def _fit_words(maps: Maps, labels: NDArray[np.int32], spans: NDArray[np.int32]) 
 
 def decode_words(maps: Maps) -> NDArray[np.float64]:
     """Rows of x, y, width, height, slope and belief, in input pixels."""
-    core = (maps[0] > _CORE_LOGIT).view(np.uint8)
+    # A low threshold keeps a faint word whole; what the net says of ends and centre lines keeps words apart.
+    inside = (np.minimum(maps[3], maps[4]) > _END_HEIGHTS) & (np.abs(maps[2]) < _CENTRE_HEIGHTS)
+    core = (maps[0] > np.where(inside, np.float32(_FAINT_LOGIT), np.float32(_CORE_LOGIT))).view(np.uint8)
     _, labels, spans, _ = cv2.connectedComponentsWithStats(core, connectivity=4)
     return _fit_words(maps, np.asarray(labels, np.int32), np.asarray(spans, np.int32))
 

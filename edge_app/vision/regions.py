@@ -29,11 +29,11 @@ _GRID_PX = 32
 """The net halves its input five times."""
 _SMALLEST_INPUT_PX = 72
 _PYRAMID_STEP = 3.0
-_TALLEST_WORD_PX, _LARGEST_SIGN_PX = 54.0, 130.0
+_TALLEST_WORD_PX, _LARGEST_SIGN_PX = 46.0, 130.0
 """What a pyramid level leaves to the next, in its own pixels."""
 _CLEAR_WORD_PX = 13.0
 """Shorter words run together in the net's maps, so they get a closer look."""
-_WORD_BELIEF = 0.6
+_WORD_BELIEF = 0.45
 _LIKELY_SIGN = 0.85
 """The least sum of the two nets' beliefs."""
 Item = TypeVar("Item")

@@ -25,9 +25,9 @@ _REGION_WORDS = WordRules()
 _EDGE_STRENGTH_PER_DEVIATION = 2.2
 _AGREEMENT_IOU = 0.5
 _TIGHTENING_IOU = 0.72
-_TRUST = 0.6
+_TRUST = 0.35
 """How far a box moves towards the strokes. Blur fattens them, so they do not get the last word."""
-_SPLIT_GAP_HEIGHTS = 0.45
+_SPLIT_GAP_HEIGHTS = 0.6
 
 
 class StrokeWord(NamedTuple):

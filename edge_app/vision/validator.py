@@ -25,7 +25,7 @@ def textness(svm: Model, luma: Plane, boxes: Sequence[Box]) -> list[float]:
 
 def evidence(word: WordRegion) -> float:
     """The net's belief, the SVM and the strokes together: above zero, a word stands without being read."""
-    return 7 * (word.belief - 0.87) + 0.6 * min(max(word.textness, -2), 1.5) + (0.3 if word.strokes else -0.2)
+    return 7 * (word.belief - 0.76) + 0.6 * min(max(word.textness, -2), 1.5) + (0.3 if word.strokes else -0.2)
 
 
 def validate(svm: Model, picture: Picture, findings: Findings) -> Findings:

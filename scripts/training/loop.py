@@ -15,6 +15,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from scripts.training.cards import restamp
+
 Sample = TypeVar("Sample")
 WARM_UP_STEPS = 100
 CHECKPOINT_STEPS = 500
@@ -139,3 +141,4 @@ def export(
         net, tuple(inputs.values()), path, input_names=list(inputs), output_names=outputs,
         dynamic_axes=axes, opset_version=17, dynamo=False,
     )  # fmt: skip
+    restamp(path)

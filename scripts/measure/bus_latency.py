@@ -1,0 +1,72 @@
+"""From the capture of the frame that confirms a limit to that limit at the far end of a pty, on CAN and serial."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import pty
+import re
+import select
+import tempfile
+import threading
+import time
+import tty
+
+from edge_app.assets import DEMO_DRIVE
+from scripts.measure.observer import Observer
+
+LIMIT_ON_THE_WIRE = {"can": (rb"t5A08....(..)", 16), "serial": (rb"\$PSTKL,\d+,known,(\d+),", 10)}
+
+
+def watch(far_end: int, bus: str, changes: list[tuple[int, int]]) -> None:
+    pattern, base = LIMIT_ON_THE_WIRE[bus]
+    while select.select([far_end], [], []):
+        received_ns = time.monotonic_ns()
+        for digits in re.findall(pattern, os.read(far_end, 4096)):
+            if (value := int(digits, base)) != 255 and (not changes or changes[-1][0] != value):
+                changes.append((value, received_ns))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=60)
+    seconds, ports, changes = parser.parse_args().seconds, {}, {bus: [] for bus in LIMIT_ON_THE_WIRE}
+    for bus in LIMIT_ON_THE_WIRE:
+        far_end, near_end = pty.openpty()
+        tty.setraw(near_end)
+        ports[bus] = os.ttyname(near_end)
+        threading.Thread(target=watch, args=(far_end, bus, changes[bus]), daemon=True).start()
+    with tempfile.NamedTemporaryFile("w", suffix=".toml") as config:
+        config.write(f"[can]\ninterface = 'slcan'\nchannel = '{ports['can']}'\n[serial]\nport = '{ports['serial']}'")
+        config.flush()
+        with Observer("--source", DEMO_DRIVE, "--loop", "--config", config.name) as observer:
+            observer.listen(seconds)
+    captures = {frame["frame"]: frame["capture_ns"] for frame in observer.on("frame")}
+    confirmed = [
+        s for s in observer.on("sign") if (s["event"], s["kind"], s["conditions"]) == ("confirmed", "speed_limit", [])
+    ]
+    for bus, arrivals in changes.items():
+        delays_ms = [
+            min(
+                at_ns - captures[sign["frame"]]
+                for value, at_ns in arrivals
+                if value == sign["value"] and at_ns > captures[sign["frame"]]
+            )
+            / 1e6
+            for sign in confirmed
+        ]
+        print(
+            json.dumps(
+                {
+                    "bus": bus,
+                    "limits": len(delays_ms),
+                    "min_ms": round(min(delays_ms), 1),
+                    "max_ms": round(max(delays_ms), 1),
+                }
+            )
+        )
+
+
+if __name__ == "__main__":
+    main()
