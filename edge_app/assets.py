@@ -7,5 +7,6 @@ _PACKAGE = Path(__file__).parent
 _ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
 
 MODELS = _ROOT / "models"
+HW_PROFILES = _ROOT / "hw_profiles"
 SYSTEMD = _ROOT / "systemd"
 DEMO_DRIVE = _ROOT / "demo" / "drive.mp4"

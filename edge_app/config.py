@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,6 +18,7 @@ from edge_app.toml_file import load_toml
 Share = Annotated[float, Meta(ge=0, le=1)]
 Seconds = Annotated[float, Meta(gt=0, le=7 * 86400)]
 CanId = Annotated[int, Meta(ge=0, le=0x1FFFFFFF)]
+Core = Annotated[int, Meta(ge=0)]
 _MAX_STANDARD_CAN_ID = 0x7FF
 
 
@@ -37,6 +39,21 @@ class BudgetConfig(Struct, frozen=True):
     roi_pixels: Annotated[int, Meta(ge=160 * 96, le=3840 * 2176)] = 960 * 544
     max_regions: Annotated[int, Meta(ge=1, le=500)] = 40
     particles: Annotated[int, Meta(ge=16, le=1000)] = 64
+    memory_mb: Annotated[int, Meta(gt=0)] = 800
+
+
+class InferenceConfig(Struct, frozen=True):
+    providers: list[Literal["tensorrt", "cuda"]] = []
+    precision: Literal["fp32", "fp16"] = "fp32"
+    gpu_stages: list[Literal["roi", "validator", "reader", "tracker"]] = field(default_factory=lambda: ["roi"])
+    required: bool = False
+
+
+class PlacementConfig(Struct, frozen=True):
+    """Cores count from 0 among those that the service may use. None means any."""
+
+    every_frame: list[Core] = []
+    detection: list[Core] = []
 
 
 class ModelsConfig(Struct, frozen=True):
@@ -86,8 +103,11 @@ class SerialConfig(Struct, frozen=True):
 
 class Config(Struct, frozen=True):
     region: str | None = None
+    hw: str | None = None
     camera: CameraConfig = field(default_factory=CameraConfig)
     budget: BudgetConfig = field(default_factory=BudgetConfig)
+    inference: InferenceConfig = field(default_factory=InferenceConfig)
+    placement: PlacementConfig = field(default_factory=PlacementConfig)
     models: ModelsConfig = field(default_factory=ModelsConfig)
     signs: SignsConfig = field(default_factory=SignsConfig)
     limit: LimitConfig = field(default_factory=LimitConfig)
@@ -96,9 +116,12 @@ class Config(Struct, frozen=True):
     serial: SerialConfig = field(default_factory=SerialConfig)
 
 
-def load_config(path: Path | None, region: str | None = None) -> Config:
+def load_config(path: Path | None, region: str | None = None, defaults: Mapping[str, Struct] | None = None) -> Config:
     """The file's settings, with its paths taken from its own folder. `region` overrides the file's."""
-    config = _anchored(load_toml(path, Config, "config"), path.absolute().parent) if path else Config()
+    if path:
+        config = _anchored(load_toml(path, Config, "config", defaults), path.absolute().parent)
+    else:
+        config = replace(Config(), **defaults or {})
     region = region or config.region
     return replace(config, region=country_code(region) if region else None)
 
@@ -110,6 +133,7 @@ def _anchored(config: Config, folder: Path) -> Config:
     camera, models, limit = config.camera, config.models, config.limit
     return replace(
         config,
+        hw=anchor(config.hw) if config.hw and config.hw.endswith(".toml") else config.hw,
         camera=replace(
             camera,
             source=camera.source if is_live(camera.source) else anchor(camera.source),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from edge_app.errors import SignTrackError
 
 CHECKSUM_LINE = re.compile(r"(?<=SHA-256: `)[0-9a-f]{64}")
+CPU = "CPUExecutionProvider"
+Provider = tuple[str, dict[str, str]]
 _FATAL_ONLY = 4
 
 
@@ -31,17 +34,17 @@ def read_model(path: Path) -> bytes:
 
 
 class Model:
-    def __init__(self, path: Path, threads: int = 1) -> None:
+    def __init__(self, path: Path, threads: int = 1, providers: Sequence[Provider] = ()) -> None:
         content, options = read_model(path), onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = _FATAL_ONLY
         options.enable_mem_pattern = False  # it would keep a plan for every input shape ever seen
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"], enable_fallback=0)
+            self._session = onnxruntime.InferenceSession(content, options, [*providers, CPU], enable_fallback=0)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise SignTrackError(f"model {path} does not load: {error}") from error
-        self._inputs = [node.name for node in self._session.get_inputs()]
+        self.input_names = [node.name for node in self._session.get_inputs()]
 
     @property
     def provider(self) -> str:
@@ -52,7 +55,7 @@ class Model:
         return list(self._session.get_inputs()[0].shape)
 
     def __call__(self, *inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
-        return list(self._session.run(None, dict(zip(self._inputs, inputs, strict=True))))
+        return list(self._session.run(None, dict(zip(self.input_names, inputs, strict=True))))
 
 
 def softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:

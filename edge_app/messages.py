@@ -176,6 +176,7 @@ class HealthMessage(Message, frozen=True, kw_only=True):
     blind: bool
     stages: dict[str, StageHealth]
     provider: str | None
+    degraded: list[str]
     shed: dict[str, int]
     shed_level: int
     frames: dict[str, int]

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import difflib
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from msgspec import inspect
+from msgspec import Struct, inspect
 
 from edge_app.errors import SignTrackError
 
@@ -47,7 +48,8 @@ def _tidy(value: object, node: inspect.Type, where: str, all_keys: list[str]) ->
     return value
 
 
-def load_toml(path: Path, kind: type[Loaded], label: str) -> Loaded:
+def load_toml(path: Path, kind: type[Loaded], label: str, defaults: Mapping[str, Struct] | None = None) -> Loaded:
+    """`defaults` fill in the keys that the file leaves out of the tables of those names."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -56,6 +58,9 @@ def load_toml(path: Path, kind: type[Loaded], label: str) -> Loaded:
         node = inspect.type_info(kind)
         text = _CAPITAL_BOOLEAN.sub(lambda found: found[1] + found[2].lower(), content.decode("utf-8-sig"))
         table = _tidy(msgspec.toml.decode(text), node, "", dotted_keys(node))
+        assert isinstance(table, dict)
+        for name, section in (defaults or {}).items():
+            table[name] = msgspec.to_builtins(section) | table.get(name, {})
         return msgspec.convert(table, kind, strict=False)
     except OSError as error:
         raise SignTrackError(f"{label} {path}: {error.strerror}") from error

@@ -4,12 +4,13 @@ set -euo pipefail
 
 usage() {
     cat <<'TEXT'
-usage: install.sh [--region CC] [--wheels DIR] [--can IFACE[:BITRATE]] [--argus] [--root DIR]
+usage: install.sh [--region CC] [--wheels DIR] [--can IFACE[:BITRATE]] [--gpu WHEEL] [--argus] [--root DIR]
        install.sh --uninstall [--purge] [--root DIR]
 
   --region CC    the ISO 3166-1 country, which gives round signs their unit
   --wheels DIR   install offline from this folder of wheels instead of from this checkout
   --can IFACE    bring this CAN interface up at boot (500000 bit/s unless given); name it in the config to use it
+  --gpu WHEEL    use this onnxruntime-gpu wheel (a file, URL or requirement); upgrades remember it
   --argus        let the service have nvargus-daemon restarted when a CSI camera hangs
   --root DIR     put the files under DIR, and leave users and systemd alone
   --uninstall    remove the service; the config and the remembered limit stay unless --purge is given
@@ -20,10 +21,10 @@ TEXT
 
 fail() { echo "install.sh: $*" >&2; exit 1; }
 
-region="" wheels="" can="" argus="" root="" uninstall="" purge=""
+region="" wheels="" can="" gpu="" argus="" root="" uninstall="" purge=""
 while (($#)); do
     case $1 in
-        --region | --wheels | --can | --root) (($# > 1)) || fail "$1 needs a value"; printf -v "${1#--}" %s "$2"; shift ;;
+        --region | --wheels | --can | --gpu | --root) (($# > 1)) || fail "$1 needs a value"; printf -v "${1#--}" %s "$2"; shift ;;
         --argus | --uninstall | --purge) printf -v "${1#--}" yes ;;
         -h | --help) usage; exit ;;
         *) fail "unknown option $1; see --help" ;;
@@ -59,8 +60,9 @@ remove() {
 }
 
 add_user() {
-    for group in video render dialout; do groupadd --system --force "$group"; done
-    id signtrack &>/dev/null || useradd --system --user-group --no-create-home --home-dir "$state" --shell /usr/sbin/nologin signtrack
+    for group in signtrack video render dialout; do groupadd --system --force "$group"; done
+    id signtrack &>/dev/null || useradd --system --gid signtrack --no-create-home --home-dir "$state" --shell /usr/sbin/nologin signtrack
+    usermod --append --groups video,render,dialout signtrack
 }
 
 # Each version gets a folder of its own, so that a failed upgrade leaves the running one whole.
@@ -70,9 +72,21 @@ build_release() {
     trap 'rm -rf "$release" "$etc/config.toml.new"' EXIT
     chmod 755 "$release"
     "${PYTHON:-python3}" -m venv "$release" || fail "cannot make a virtual environment; install python3-venv"
-    local source=("$(dirname "$(realpath "$0")")/..")
-    [[ -z $wheels ]] || source=(--no-index --find-links "$wheels" signtrack)
-    "$release/bin/pip" install --quiet --disable-pip-version-check "${source[@]}"
+    local pip=("$release/bin/pip" --quiet --disable-pip-version-check) index=() source
+    source=$(dirname "$(realpath "$0")")/..
+    if [[ -n $wheels ]]; then index=(--no-index --find-links "$wheels") source=signtrack; fi
+    [[ -n $gpu || ! -f $opt/current/gpu-wheel ]] || gpu=$(<"$opt/current/gpu-wheel")
+    [[ ! -f $gpu ]] || gpu=$(realpath "$gpu")
+    local pins=()
+    # JetPack 6's GPU wheel, the only one for Python 3.10, fails under NumPy 2.
+    if [[ -n $gpu && $("$release/bin/python" -V) == "Python 3.10."* ]]; then pins=("numpy<2"); fi
+    "${pip[@]}" install "${index[@]}" "$source" "${pins[@]}"
+    if [[ -n $gpu ]]; then
+        # Both packages write the same folder, so the CPU one must go first.
+        "${pip[@]}" uninstall --yes onnxruntime
+        "${pip[@]}" install "${index[@]}" "$gpu" "${pins[@]}"
+        echo "$gpu" >"$release/gpu-wheel"
+    fi
     shipped=$("$release/bin/python" -I -c 'from edge_app.assets import SYSTEMD; print(SYSTEMD)')
 }
 

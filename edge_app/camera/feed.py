@@ -6,7 +6,7 @@ import itertools
 import logging
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -74,12 +74,12 @@ def _shots(pictures: files.Timed, config: CameraConfig, watch: PictureWatch) -> 
         yield Shot(_masked(upright, config), time_ns, watch.state(upright.luma, time_ns), index == 0)
 
 
-def file_shots(config: CameraConfig, from_ns: int, threads: int) -> Iterator[Shot]:
+def file_shots(config: CameraConfig, from_ns: int, threads: int) -> Generator[Shot, None, None]:
     for start_ns in itertools.chain([from_ns], itertools.repeat(0) if config.loop else []):
         yield from _shots(files.play(Path(config.source), config.folder_fps, start_ns, threads), config, PictureWatch())
 
 
-def camera_shots(config: CameraConfig) -> Iterator[Shot | Outage]:
+def camera_shots(config: CameraConfig) -> Generator[Shot | Outage, None, None]:
     failures, watch = 0, PictureWatch()
     while True:
         try:

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from edge_app.camera.address import is_live, redact
 from edge_app.cli import text
-from edge_app.config import Config, load_config
+from edge_app.config import Config
 from edge_app.errors import SignTrackError
+from edge_app.hardware.profiles import Timing
 from edge_app.messages import FrameMessage, Still
 
 
-def settings(path: Path | None, region: str | None, threads: int | None) -> Config:
-    config = load_config(path, region)
+def with_threads(config: Config, threads: int | None) -> Config:
     return replace(config, models=replace(config.models, threads=threads or config.models.threads))
 
 
@@ -52,14 +52,14 @@ def detect(images: Sequence[str], config: Config, as_json: bool) -> int:
     return _for_each(images, answer)
 
 
-def replay(videos: Sequence[str], config: Config, as_json: bool) -> int:
+def replay(videos: Sequence[str], config: Config, timing: Timing, as_json: bool) -> int:
     from edge_app.runtime.replay import replay as play
 
     def answer(video: str) -> None:
         if is_live(video) and not Path(video).is_file():
             raise SignTrackError(f"{redact(video, video)}: a live camera cannot be replayed; use signtrack run")
         narrator, name = text.Narrator(), _shown(video)
-        for message in play(replace(config, camera=replace(config.camera, source=video, loop=False))):
+        for message in play(replace(config, camera=replace(config.camera, source=video, loop=False)), timing):
             if not as_json:
                 if message.topic == "limit" and message.seq == 0:
                     text.say(f"{name}:")

@@ -15,26 +15,30 @@ from msgspec.structs import replace
 from edge_app.assets import DEMO_DRIVE
 from edge_app.cli import text
 from edge_app.client import Silence, Subscriber
-from edge_app.config import PublishConfig, load_config
+from edge_app.config import PublishConfig
 from edge_app.errors import SignTrackError
+from edge_app.hardware.profiles import configure
 from edge_app.messages import DEFAULT_ENDPOINT, FrameMessage, HealthMessage, Message
 
 
-def run(path: Path | None, source: str | None, endpoint: str | None, loop: bool, region: str | None) -> None:
-    config = load_config(path, region)
+def run(
+    path: Path | None, source: str | None, endpoint: str | None, loop: bool, region: str | None, hw: str | None
+) -> None:
+    config, _ = configure(path, region, hw)
     camera = replace(config.camera, source=source or config.camera.source, loop=loop or config.camera.loop)
     with contextlib.suppress(KeyboardInterrupt):
         from edge_app.runtime.supervisor import serve
         from edge_app.runtime.systemd import start_logging
+        from edge_app.stages.stage import Trial
 
         start_logging()
-        serve(replace(config, camera=camera, publish=PublishConfig(endpoint or config.publish.endpoint)))
+        serve(replace(config, camera=camera, publish=PublishConfig(endpoint or config.publish.endpoint)), Trial())
 
 
 def _condition(health: HealthMessage) -> str:
     down = [f"{name} {stage.state}" for name, stage in health.stages.items() if stage.state != "running"]
     down += [f"{name} output failing" for name, output in health.outputs.items() if not output.ok]
-    return ", ".join(["blind" if health.blind else "seeing", f"camera {health.camera.state}", *down])
+    return ", ".join(["blind" if health.blind else "seeing", f"camera {health.camera.state}", *down, *health.degraded])
 
 
 def listen(endpoint: str | None, as_json: bool) -> None:

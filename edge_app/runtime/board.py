@@ -51,6 +51,7 @@ class Report(Struct):
     shed: dict[str, int] = {}
     times: Times = Times()
     provider: str | None = None
+    degraded: str | None = None
     camera: CameraHealth = CameraHealth()
     progress_ns: int = 0
     """The publisher's: when a frame was last `tracked` while detection was keeping up."""

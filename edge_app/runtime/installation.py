@@ -13,6 +13,7 @@ from edge_app.bus.outputs import check_outputs
 from edge_app.camera import live
 from edge_app.config import CameraConfig, load_config
 from edge_app.errors import SignTrackError
+from edge_app.hardware.profiles import configure
 from edge_app.reading.countries import country_code
 from edge_app.runtime.replay import replay
 from edge_app.runtime.supervisor import compile_kernels
@@ -31,8 +32,8 @@ def settle(path: Path, region: str, recovery_file: str) -> None:
 
 
 def warm(path: Path) -> None:
-    """Fills every cache, and proves that this version works with this config before it replaces the old one."""
-    config = load_config(path)
+    """Fills every cache, GPU engines too, and proves that this version works with this config."""
+    config, _ = configure(path, None, None)
     check_outputs(config)
     compile_kernels()
     live.scan_gstreamer_plugins()

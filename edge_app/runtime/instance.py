@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ctypes
 import hashlib
 import os
 import shutil
+import signal
 import socket
 import tempfile
 from collections.abc import Iterator
@@ -12,6 +14,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from edge_app.errors import SignTrackError
+
+_PR_SET_PDEATHSIG = 1
+
+
+def die_with(parent_pid: int, by: signal.Signals) -> None:
+    """Has the kernel signal this process when its parent ends, however that happens."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, by)
+    if os.getppid() != parent_pid:  # it ended before that took effect
+        raise SystemExit(0)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from edge_app.camera.feed import check_source
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
+from edge_app.hardware.profiles import AS_IT_IS, Timing
 from edge_app.messages import Message
 from edge_app.runtime.board import Board
 from edge_app.runtime.mailbox import Mailbox
@@ -18,8 +19,8 @@ from edge_app.stages.stage import Context
 from edge_app.stages.topics import Topic
 
 
-def replay(config: Config) -> Iterator[Message]:
-    """Everything that the service would publish for `config.camera.source`."""
+def replay(config: Config, timing: Timing = AS_IT_IS) -> Iterator[Message]:
+    """Everything that the service would publish for `config.camera.source`, on a board with this `timing`."""
     check_source(config.camera.source)
     context = Context(config, FrameRing(), Board(table.NAMES))
     stages = {spec: spec.build(context) for spec in table.STAGES}
@@ -41,7 +42,7 @@ def replay(config: Config) -> Iterator[Message]:
             continue
         now_ns, stage = int(next_turn_ns(spec)), stages[spec]
         outgoing = stage.handle(mailboxes[spec].take(), now_ns) if mailboxes[spec] else stage.tick(now_ns)
-        free_ns[spec] = now_ns + int(spec.delay_ms * 1e6) * bool(outgoing)
+        free_ns[spec] = now_ns + int(spec.delay_ms * timing.slowdown_of(spec.name) * 1e6) * bool(outgoing)
         for message in outgoing:
             if isinstance(message, Topic):
                 heapq.heappush(in_flight, (free_ns[spec], next(order), message))

@@ -27,10 +27,10 @@ from edge_app.runtime import instance, systemd, worker
 from edge_app.runtime.board import Board, Process, Report, Roster
 from edge_app.runtime.ring import FrameRing
 from edge_app.stages import table
-from edge_app.stages.stage import Context
+from edge_app.stages.stage import Context, Trial
 
 _POLL_S = 0.02
-_STALL_S, _SLOWEST_START_S = 1.5, 30.0
+_STALL_S, _SLOWEST_START_S, _SLOWEST_ENGINE_BUILD_S = 1.5, 30.0, 600.0
 _SHORT_LIFE_S, _SHORT_LIVES_IN_A_LOOP, _LONGEST_BACK_OFF_S = 3.0, 3, 8.0
 _STOP_GRACE_S = 1.5
 _PROGRESS_S = 2.0
@@ -54,7 +54,7 @@ def compile_kernels() -> None:
         spec.stage_class().compile_kernels()
 
 
-def serve(config: Config) -> None:
+def serve(config: Config, trial: Trial) -> None:
     """Returns at the end of a file, or on SIGTERM or Ctrl-C."""
     check_source(config.camera.source)
     check_outputs(config)
@@ -62,7 +62,7 @@ def serve(config: Config) -> None:
         systemd.notify("STATUS=Loading", f"EXTEND_TIMEOUT_USEC={_COMPILE_ALLOWANCE_US}")
         compile_kernels()
         gc.freeze()  # the collector would otherwise touch, and so copy, every shared page
-        Supervisor(Context(config, FrameRing(), Board(table.NAMES), uuid.uuid4().hex), sockets).run()
+        Supervisor(Context(config, FrameRing(), Board(table.NAMES), uuid.uuid4().hex, trial), sockets).run()
 
 
 class Supervisor:
@@ -125,10 +125,13 @@ class Supervisor:
         alive, report = process.is_alive(), self._report(child.spec)
         beating = report.pid == process.pid
         silent_s = now_s - max(report.beat_ns / 1e9 if beating else child.started_s, self._awake_since_s)
-        if alive and silent_s <= (_STALL_S if beating else _SLOWEST_START_S):
+        start_s = _SLOWEST_ENGINE_BUILD_S if self._context.config.inference.providers else _SLOWEST_START_S
+        if alive and silent_s <= (_STALL_S if beating else start_s):
             if now_s - child.started_s > _SHORT_LIFE_S:
                 child.short_lives = 0
             if beating and child.short_lives < _SHORT_LIVES_IN_A_LOOP:
+                if report.degraded and not child.has_worked:
+                    log.warning("%s is degraded: %s", child.spec.name, report.degraded)
                 child.status.state, child.has_worked = "running", True
             return
         process.kill()

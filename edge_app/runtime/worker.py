@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
 import signal
 import time
 import traceback
-from collections import deque
 from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
 from edge_app.bus.internal import Wires
+from edge_app.config import PlacementConfig
 from edge_app.errors import SignTrackError
-from edge_app.messages import Times
 from edge_app.runtime.board import Report
+from edge_app.runtime.instance import die_with
 from edge_app.runtime.mailbox import Mailbox
+from edge_app.runtime.stopwatch import Stopwatch
 from edge_app.stages.stage import Context, Stage
 from edge_app.stages.table import StageSpec
 from edge_app.stages.topics import Topic
@@ -26,7 +26,6 @@ REFUSED = 3
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _BEAT_NS = 100_000_000
 _BACKGROUND_NICENESS = 5
-_PR_SET_PDEATHSIG = 1
 
 
 def _stop(_signal: int, _frame: FrameType | None) -> NoReturn:
@@ -34,23 +33,24 @@ def _stop(_signal: int, _frame: FrameType | None) -> NoReturn:
     raise SystemExit(0)
 
 
-def _settle_in(spec: StageSpec, supervisor_pid: int) -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != supervisor_pid:  # it died before that took effect
-        raise SystemExit(0)
+def _settle_in(spec: StageSpec, placement: PlacementConfig, supervisor_pid: int) -> None:
+    die_with(supervisor_pid, signal.SIGKILL)
     for number in STOP_SIGNALS:  # Ctrl-C reaches every process, but the supervisor decides
         signal.signal(number, _stop if number == signal.SIGTERM else signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     Path("/proc/self/comm").write_text(f"st-{spec.name}")
     if not spec.on_deadline:
         os.nice(_BACKGROUND_NICENESS)
+    cores, wanted = sorted(os.sched_getaffinity(0)), placement.every_frame if spec.on_deadline else placement.detection
+    if wanted and max(placement.every_frame + placement.detection) < len(cores):  # a low power mode turns cores off
+        os.sched_setaffinity(0, [cores[index] for index in wanted])
 
 
 def work(spec: StageSpec, context: Context, sockets: Path, supervisor_pid: int) -> None:
     """Runs until told to stop. A failure goes on the board, for the supervisor to log without flooding."""
     posted = context.board.reports[spec.name]
     try:
-        _settle_in(spec, supervisor_pid)
+        _settle_in(spec, context.config.placement, supervisor_pid)
         stage = spec.build(context)
         try:
             _loop(spec, stage, Wires(spec, sockets))
@@ -65,31 +65,22 @@ def work(spec: StageSpec, context: Context, sockets: Path, supervisor_pid: int) 
 
 def _loop(spec: StageSpec, stage: Stage, wires: Wires) -> NoReturn:
     report, mailbox = stage.report, Mailbox(spec, stage.report)
-    durations_ms: deque[float] = deque(maxlen=300)
+    stopwatch = Stopwatch(spec.name, stage.context.trial)
     report.pid, report.beat_ns = os.getpid(), 0
     while True:
         now_ns = time.monotonic_ns()
         if now_ns - report.beat_ns >= _BEAT_NS:
-            report.beat_ns, report.times = now_ns, _summary(sorted(durations_ms))
+            report.beat_ns, report.times = now_ns, stopwatch.times()
             stage.context.board.reports[spec.name].write(report)
         until_ns = report.beat_ns + _BEAT_NS if stage.wake_ns is None else min(stage.wake_ns, report.beat_ns + _BEAT_NS)
         for message in wires.receive(0 if mailbox else max(until_ns - now_ns, 0), report):
             mailbox.put(message)
-        now_ns, processed = time.monotonic_ns(), report.processed
+        now_ns, processed = stopwatch.start(), report.processed
         if mailbox:
             outgoing = stage.handle(mailbox.take(), now_ns)
         elif stage.wake_ns is not None and stage.wake_ns <= now_ns:
             outgoing = stage.tick(now_ns)
         else:
             continue
+        stopwatch.stop(counts=report.processed > processed)
         wires.send([message for message in outgoing if isinstance(message, Topic)], report)
-        if report.processed > processed:
-            durations_ms.append((time.monotonic_ns() - now_ns) / 1e6)
-
-
-def _summary(ordered_ms: list[float]) -> Times:
-    return (
-        Times(*(round(ordered_ms[round(share * (len(ordered_ms) - 1))], 2) for share in (0.5, 0.99, 1)))
-        if ordered_ms
-        else Times()
-    )

@@ -153,6 +153,7 @@ class PublisherStage(Stage):
             blind=blind,
             stages=stages,
             provider=reports["roi"].provider,
+            degraded=[f"{name}: {report.degraded}" for name, report in reports.items() if report.degraded],
             shed=shed,
             shed_level=self._governor.level,
             frames=dict(self._ledger.frames),

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import ClassVar
 
 from edge_app.config import Config
 from edge_app.findings import Findings
 from edge_app.geometry import Box
+from edge_app.hardware import gpu
+from edge_app.hardware.profiles import AS_IT_IS, Timing
 from edge_app.inference import Model
 from edge_app.messages import Message
 from edge_app.picture import Picture
@@ -21,6 +24,14 @@ Outgoing = Sequence[Topic | Message]
 
 
 @dataclass(frozen=True)
+class Trial:
+    """How a run imitates another board and records its work. The service proper has none of it."""
+
+    timing: Timing = AS_IT_IS
+    spans_folder: Path | None = None
+
+
+@dataclass(frozen=True)
 class Context:
     """`run` is the run's id, and is empty when the clock is virtual."""
 
@@ -28,13 +39,14 @@ class Context:
     ring: FrameRing
     board: Board
     run: str = ""
+    trial: Trial = field(default_factory=Trial)
 
 
 class Stage:
     def __init__(self, name: str, context: Context) -> None:
-        self.context, self.config = context, context.config
+        self.name, self.context, self.config = name, context, context.config
         self.report = context.board.reports[name].read(Report)
-        self.report.error = None
+        self.report.error = self.report.degraded = None
         self.keepsake = context.board.keepsakes[name]
         self.wake_ns: int | None = None
         """When `tick` is next due."""
@@ -53,7 +65,11 @@ class Stage:
         """The service is stopping."""
 
     def load_model(self, name: str) -> Model:
-        model = Model(self.config.models.path(name), self.config.models.threads)
+        path, inference = self.config.models.path(name), self.config.inference
+        model = Model(path, self.config.models.threads)
+        if inference.providers and self.name in inference.gpu_stages:
+            model, shortfall = gpu.accelerate(model, path, self.config)
+            self.report.degraded = shortfall or self.report.degraded
         self.report.provider = model.provider
         return model
 

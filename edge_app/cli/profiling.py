@@ -1,0 +1,67 @@
+"""`profile`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+
+from edge_app.cli import text
+from edge_app.errors import SignTrackError
+from edge_app.profiling import reports, tuning
+from edge_app.profiling.plan import Plan
+from edge_app.profiling.trial import Observations, run_trial
+from edge_app.profiling.verdict import Verdict, judge
+
+
+def _run(plan: Plan) -> Observations:
+    console, budget = Console(stderr=True), plan.config.budget
+    with Progress(console=console, transient=True, disable=not console.is_terminal, refresh_per_second=1) as progress:
+        task = progress.add_task(f"{budget.roi_pixels} ROI pixels, {budget.max_regions} regions", total=1)
+        return run_trial(plan, lambda done: progress.update(task, completed=done))
+
+
+def _show(verdict: Verdict) -> None:
+    console, summary, stages = (
+        Console(markup=False, highlight=False),
+        Table.grid(padding=(0, 2)),
+        Table(*reports.STAGE_COLUMNS),
+    )
+    for row in reports.summary_rows(verdict):
+        summary.add_row(*map(text.printable, row))
+    for cells in reports.stage_rows(verdict):
+        stages.add_row(*cells)
+    console.print(stages, summary)
+    console.print(reports.headline(verdict), style="bold green" if verdict.holds else "bold red")
+
+
+def _write(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise SignTrackError(f"{path}: {error.strerror}") from error
+
+
+def profile(plan: Plan, tuned: Path | None, html: Path | None, trace: Path | None, as_json: bool) -> int:
+    if tuned and tuned.exists():
+        raise SignTrackError(f"{tuned} exists already; remove it, or choose another file with --out")
+    if tuned:
+        plan, seen, verdict = tuning.tune(plan, _run)
+    else:
+        seen = _run(plan)
+        verdict = judge(plan, seen)
+    if as_json:
+        text.say_json(verdict)
+    else:
+        _show(verdict)
+    if html:
+        _write(html, reports.html_page(verdict, seen).encode())
+    if trace:
+        _write(trace, reports.perfetto_trace(verdict, seen))
+    if tuned and verdict.holds:
+        _write(tuned, tuning.profile_text(plan).encode())
+        if not as_json:
+            text.say(f"Wrote {tuned}. Use it with --hw {tuned}.")
+    return 0 if verdict.holds else 1

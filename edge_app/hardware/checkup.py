@@ -1,0 +1,210 @@
+"""What `doctor` checks. Libraries are imported inside the checks, since a broken one is a finding."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import stat
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from importlib import metadata
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from edge_app.camera.address import is_live, is_v4l2, redact
+from edge_app.config import Config
+from edge_app.errors import SignTrackError
+from edge_app.hardware.profiles import configure
+
+_RIVALS = {
+    "onnxruntime": ("onnxruntime", "onnxruntime-gpu"),
+    "cv2": ("opencv-python-headless", "opencv-python", "opencv-contrib-python", "opencv-contrib-python-headless"),
+}
+"""Packages that write the same folder."""
+_MODELS = ("roi", "sign_face", "validator", "reader")
+_LEAST_FREE_MB = 200
+
+
+class Finding(Struct, frozen=True):
+    check: str
+    state: Literal["ok", "warning", "problem"]
+    detail: str
+    fix: str | None = None
+
+
+class UnwellError(SignTrackError):
+    """A fault with a fix of its own, in place of its check's usual one."""
+
+    def __init__(self, detail: str, fix: str, state: Literal["warning", "problem"] = "problem") -> None:
+        super().__init__(detail)
+        self.fix, self.state = fix, state
+
+
+def _packages(config: Config) -> str:
+    installed = {(package.name or "").lower().replace("_", "-") for package in metadata.distributions()}
+    for rivals in _RIVALS.values():
+        if len(both := [name for name in rivals if name in installed]) > 1:
+            raise UnwellError(
+                f"{' and '.join(both)} overwrite each other", f"pip uninstall {' '.join(both)}, then install one"
+            )
+    return ", ".join(
+        f"{name} {importlib.import_module(name).__version__}" for name in ("numpy", "numba", "av", *_RIVALS)
+    )
+
+
+def _models(config: Config) -> str:
+    from edge_app.inference import Model
+    from edge_app.reading.paddle import PaddleReader
+    from edge_app.reading.rules import load_rules
+
+    for name in _MODELS:
+        Model(config.models.path(name))
+    if config.models.recogniser:
+        PaddleReader(Path(config.models.recogniser), 1)
+    return f"{len(_MODELS)} models and {len(load_rules(config.signs.rules).sign)} sign rules load"
+
+
+def _providers(config: Config) -> str:
+    from edge_app.hardware import gpu
+    from edge_app.inference import CPU, Model
+
+    if not config.inference.providers:
+        return "the CPU, as asked"
+    path = config.models.path("roi")
+    model, shortfall = gpu.accelerate(Model(path), path, config)
+    if shortfall and model.provider != CPU:
+        raise UnwellError(
+            shortfall, f"set inference.providers to what this machine has; {model.provider} works", "warning"
+        )
+    if shortfall:
+        raise SignTrackError(shortfall)
+    return f"{model.provider} agrees with the CPU"
+
+
+def _caches(config: Config) -> str:
+    from edge_app.runtime.supervisor import compile_kernels
+    from edge_app.tracking.particles import follow
+
+    compile_kernels()
+    if follow.stats.cache_misses:
+        fix = "none: they are cached now. If this recurs, set NUMBA_CACHE_DIR to a folder that lasts"
+        raise UnwellError("the kernels had to be compiled", fix, "warning")
+    return "the kernels load from their cache"
+
+
+def _device(path: Path) -> None:
+    if not os.access(path, os.R_OK | os.W_OK) and stat.S_ISCHR(path.stat().st_mode):
+        raise UnwellError(f"{path} is closed to this user", f"sudo usermod -aG {path.group()} $USER, then log in again")
+
+
+def _camera(config: Config) -> str:
+    from edge_app.camera import feed
+
+    camera = config.camera
+    if camera.source == Config().camera.source and not Path(camera.source).exists():
+        raise UnwellError(f"{camera.source} is not there", "plug a camera in, or set camera.source", "warning")
+    feed.check_source(camera.source)
+    if is_v4l2(camera.source):
+        _device(Path(camera.source))
+    with closing(feed.camera_shots(camera) if is_live(camera.source) else feed.file_shots(camera, 0, 1)) as shots:
+        shot = next(shots)
+    if isinstance(shot, feed.Outage):
+        raise SignTrackError(f"{camera.source}: {shot.cause}")
+    return "{} gives {}x{}".format(camera.source, *shot.picture.size)
+
+
+def _can(config: Config) -> str:
+    from edge_app.bus.outputs import check_outputs
+
+    check_outputs(config)
+    channel, interface = config.can.channel, config.can.interface.lower()
+    if channel and interface == "socketcan":
+        flags = Path("/sys/class/net") / channel / "flags"
+        if not flags.exists() or not int(flags.read_text(), 16) & 1:
+            raise UnwellError(
+                f"{channel} is {'down' if flags.exists() else 'not there'}",
+                f"sudo scripts/install.sh --can {channel}:{config.can.bitrate}",
+            )
+    elif channel and channel.startswith("/"):
+        _device(Path(channel.split("@")[0]))
+    return f"{channel} is there; nothing was sent" if channel else "not configured"
+
+
+def _serial(config: Config) -> str:
+    if config.serial.port:
+        _device(Path(config.serial.port))
+    return f"{config.serial.port} is there; nothing was sent" if config.serial.port else "not configured"
+
+
+def _endpoint(config: Config) -> str:
+    from edge_app.bus.zeromq import PubSocket
+    from edge_app.runtime.instance import claim
+
+    try:
+        with claim(config.publish.endpoint):
+            PubSocket(config.publish.endpoint).close()
+    except SignTrackError as error:
+        if isinstance(error.__cause__, OSError):
+            raise UnwellError(
+                str(error), "none, if that is the service; it may also be holding the camera", "warning"
+            ) from error
+        raise
+    return f"{config.publish.endpoint} is free"
+
+
+def _state(config: Config) -> str:
+    from edge_app.bus.limit_file import state_path
+
+    path = state_path(config)
+    if path is None:
+        return "a file source leaves no limit behind"
+    tempfile.TemporaryFile(dir=next(folder for folder in path.absolute().parents if folder.exists())).close()
+    return f"{path} can be written"
+
+
+def _shared_memory(config: Config) -> str:
+    import psutil
+
+    from edge_app.runtime.ring import FrameRing
+
+    FrameRing()
+    free_mb = psutil.virtual_memory().available // 10**6
+    if free_mb < _LEAST_FREE_MB:
+        raise UnwellError(f"only {free_mb} MB of memory is free", "stop other programs")
+    return f"the frame ring maps, and {free_mb} MB is free"
+
+
+_CHECKS: dict[str, tuple[Callable[[Config], str], str]] = {
+    "packages": (_packages, "install SignTrack again, into a virtual environment of its own"),
+    "models": (_models, "install SignTrack again, or correct the config's [models] and [signs]"),
+    "providers": (_providers, "install with --gpu and this JetPack's onnxruntime-gpu, or set inference.providers = []"),
+    "caches": (_caches, "set NUMBA_CACHE_DIR to a folder that this user can write"),
+    "camera": (_camera, "check the camera's cable, power and address, and camera.source"),
+    "can": (_can, "plug the adapter in, or correct the config's [can]"),
+    "serial": (_serial, "plug the adapter in, or set serial.port to a name in /dev/serial/by-id"),
+    "endpoint": (_endpoint, "choose another publish.endpoint"),
+    "state": (_state, "set limit.state_file to a place that this user can write"),
+    "shared memory": (_shared_memory, "allow memfd_create, and lift any limit on file size or address space"),
+}
+
+
+def check_up(path: Path | None, hw: str | None) -> Iterator[Finding]:
+    try:
+        config, profile = configure(path, None, hw)
+        yield Finding("config", "ok", f"{path or 'defaults'}, with profile {config.hw} ({profile.timing.basis})")
+    except SignTrackError as error:
+        config = Config()
+        yield Finding(
+            "config", "problem", str(error), "correct it, or read it with sudo; the other checks use defaults"
+        )
+    for name, (check, fix) in _CHECKS.items():
+        try:
+            finding = Finding(name, "ok", check(config))
+        except UnwellError as error:
+            finding = Finding(name, error.state, str(error), error.fix)
+        except Exception as error:  # noqa: BLE001  (whatever goes wrong is what the user came to learn)
+            finding = Finding(name, "problem", str(error), fix)
+        yield Finding(name, finding.state, redact(finding.detail, config.camera.source), finding.fix)
