@@ -80,7 +80,7 @@ class FaceMaker:
         return false_finds(self._data)
 
     def __call__(self, rng: Random) -> tuple[np.ndarray, ...]:
-        bgr, box, face, value = rng.choices((self._rendered, self._photographed, self._scenery), (68, 17, 15))[0](rng)
+        bgr, box, face, value = rng.choices((self._rendered, self._photographed, self._scenery), (72, 15, 13))[0](rng)
         x, y = (middle + rng.gauss(0, 0.035) * side for middle, side in zip(centre(box), box[2:], strict=True))
         size = rng.gauss(1, 0.05)
         patch = face_patch(Picture.from_bgr(bgr), around(x, y, *(side * size * rng.gauss(1, 0.04) for side in box[2:])))
@@ -111,6 +111,9 @@ class FaceMaker:
             bgr = cv2.transform(bgr, np.diag(rng.choice(((1.2, 0.95, 0.7), (1.1, 1.05, 0.8), (0.75, 0.95, 1.15)))))
         bgr = damage.degrade(rng, bgr, width * signs.SIZE / sprite.width / 27)
         box = sprite.outline(matrix)
+        if sprite.in_the_clear is not None and rng.random() < 0.6:  # the ROI net boxes what it can see
+            share = rng.uniform(0.5, 1)
+            box = tuple(share * np.array(bounds(project(sprite.in_the_clear, matrix))) + (1 - share) * np.array(box))
         if sprite.face is Face.LIMIT_AHEAD and sprite.width > signs.SIZE and width > 50 and rng.random() < 0.6:
             # The ROI net may box only the limit that a warning diamond pictures.
             box = bounds(project(np.concatenate([quad for _, quad in sprite.words]), matrix))
@@ -165,7 +168,7 @@ class FaceMaker:
 
 
 def main() -> None:
-    arguments = loop.parse_arguments(__doc__, "sign_face", steps=20_000)
+    arguments = loop.parse_arguments(__doc__, "sign_face", steps=24_000)
     pool = loop.Pool(FaceMaker(arguments.data), size=60_000, uses=3)
 
     def batch_loss(net: nn.Module, rng: Random) -> dict[str, Tensor]:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from edge_app.assets import MODELS
+from edge_app.config import BudgetConfig
 from edge_app.findings import Findings, WordRegion
 from edge_app.geometry import around, iou, union
 from edge_app.inference import Model
@@ -18,7 +19,7 @@ WORD = lettering("Harbor", (200, 70))
 
 @pytest.fixture
 def tracker():
-    return Tracker(partial(textness, Model(MODELS / "validator.onnx")), itertools.count(1), 64)
+    return Tracker(partial(textness, Model(MODELS / "validator.onnx")), itertools.count(1), BudgetConfig())
 
 
 def passing(index, hidden=False):

@@ -34,7 +34,7 @@ def shape_range(model: str, config: Config) -> tuple[Shapes, Shapes, Shapes]:
     def side(aspect: float) -> int:
         return math.ceil(math.sqrt(config.budget.roi_pixels * aspect) / 32) * 32
 
-    most = 4 * config.budget.max_regions + 120
+    most = 8 * config.budget.max_regions
     ranges: dict[str, tuple[Shapes, Shapes, Shapes]] = {
         "roi": (planes(1, 32, 32), planes(1, side(9 / 16), side(16 / 9)), planes(1, side(4), side(4))),
         "sign_face": (planes(1, 48, 48), planes(2, 48, 48), planes(most, 48, 48)),

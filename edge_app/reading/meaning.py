@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,13 +13,12 @@ from edge_app.picture import Size
 from edge_app.reading.countries import speed_unit
 from edge_app.reading.panels import Panel, find_panels
 from edge_app.reading.plaques import has_unread_print, is_plate, plaques_of
-from edge_app.reading.rules import Rule, Rules
+from edge_app.reading.rules import PLAIN_TEXT, Rule, Rules
 from edge_app.reading.speed import SMALLEST_SIGN_PX, posted_speed
 from edge_app.vision.colour import colour_name
 from edge_app.vision.faces import LIMIT_FACES, Face
 
 _SURE_FACE, _SURE_WORD = 0.85, 0.8
-_PLAIN_TEXT = Rule("text")
 
 
 class Meaning(NamedTuple):
@@ -57,6 +57,7 @@ def _is_in_a_row(panel: Panel, panels: Sequence[Panel]) -> bool:
 class Interpreter:
     def __init__(self, rules: Rules, country: str | None) -> None:
         self._rules, self._country_unit = rules, speed_unit(country)
+        self._first_rule = functools.lru_cache(maxsize=256)(rules.first_fitting)
 
     def __call__(self, findings: Findings, size: Size) -> list[Meaning]:
         """Words must have no text unless it is trusted."""
@@ -70,8 +71,7 @@ class Interpreter:
         face = _face(panel)
         # Only a sure word may speak against a sure face.
         text = panel.spelling(_SURE_WORD) if face in LIMIT_FACES else panel.text
-        tests = face, text, colour_name(panel.paper), [other.text for other in neighbours]
-        rule = next((rule for rule in self._rules.sign if rule.fits(*tests)), _PLAIN_TEXT)
+        rule = self._first_rule(face, text, colour_name(panel.paper), tuple(other.text for other in neighbours))
         confidences = [word.confidence for word in panel.words if word.text]
         score = panel.sign.face_confidence if rule.faces and panel.sign else sum(confidences) / max(len(confidences), 1)
         unit = self._unit(rule, panel)
@@ -80,7 +80,7 @@ class Interpreter:
         if rule.kind == "speed_limit" and (
             speed is None or (_is_in_a_row(panel, panels) and not any(map(is_plate, neighbours)))
         ):
-            rule, speed = _PLAIN_TEXT, None
+            rule, speed = PLAIN_TEXT, None
         plaques = plaques_of(panel, panels) if rule.kind.startswith("speed") else []
         sign = Sign(
             box=rounded(clip(panel.box, size)),

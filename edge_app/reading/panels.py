@@ -67,6 +67,8 @@ class Panel:
     def is_stacked_with(self, other: Panel) -> bool:
         """Directly above or below, as plaques on one post are."""
         a, b = self.box, other.box
+        if a[0] > b[0] + b[2] or b[0] > a[0] + a[2]:
+            return False
         narrower, wider = sorted((a[2], b[2]))
         return wider < 2.6 * narrower and shared_width(a, b) > 0.7 * narrower and -shared_height(a, b) < 0.45 * wider
 
@@ -90,6 +92,8 @@ def in_reading_order(words: Sequence[WordRegion]) -> list[Line]:
 
 
 def _adjacent(a: WordRegion, b: WordRegion) -> bool:
+    if abs(a.box[1] - b.box[1]) > 3 * (a.box[3] + b.box[3]):  # most pairs
+        return False
     shorter, taller = sorted((a.box[3], b.box[3]))
     across, down = -shared_width(a.box, b.box), -shared_height(a.outline, b.outline)
     near = (down < -0.4 * shorter and across < 1.5 * taller) or (across < 0 and down < 0.7 * (shorter + taller))

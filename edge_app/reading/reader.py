@@ -17,14 +17,13 @@ from edge_app.reading import crops
 from edge_app.reading.alphabet import ALPHABET
 from edge_app.reading.ctc import Beliefs, Decoder
 
-CALIBRATION = (0.0, 1.0, 0.0)
-"""The weights of `calibration_features`, as `scripts.calibrate_reader` prints them."""
+CALIBRATION = (0.07, 1.21)
+"""Intercept and slope on the log-odds of a spelling, as `scripts.calibrate_reader` prints them."""
 _HALF_SPACE_HEIGHTS = 0.2
 
 
-def calibration_features(probability: float, height_px: float) -> tuple[float, float, float]:
-    """A constant, the log-odds of the spelling, and how far the word falls short of a comfortable size."""
-    return 1.0, math.log((probability + 1e-3) / (1 - min(probability, 1.0) + 1e-3)), math.log(min(height_px / 12, 1.0))
+def log_odds(probability: float) -> float:
+    return math.log((probability + 1e-3) / (1 - min(probability, 1.0) + 1e-3))
 
 
 class Reader(ABC):
@@ -36,7 +35,7 @@ class Reader(ABC):
     @abstractmethod
     def beliefs(self, picture: Picture, box: Box, slope: float) -> Beliefs: ...
 
-    def confidence(self, probability: float, height_px: float) -> float:
+    def confidence(self, probability: float) -> float:
         return min(probability, 1.0)
 
     def read(self, picture: Picture, region: WordRegion) -> list[WordRegion]:
@@ -47,7 +46,7 @@ class Reader(ABC):
             left = x if start == 0 else window[0] + window[2] * start + _HALF_SPACE_HEIGHTS * height
             right = x + width if end == 1 else window[0] + window[2] * end - _HALF_SPACE_HEIGHTS * height
             box = left, y + region.slope * (left + right - 2 * x - width) / 2, max(right - left, 0.2 * height), height
-            confidence = self.confidence(probability, height) if text and probability else probability
+            confidence = self.confidence(probability) if text and probability else probability
             words.append(replace(region, box=box, text=text, confidence=confidence))
         return words
 
@@ -66,6 +65,5 @@ class ShippedReader(Reader):
     def beliefs(self, picture: Picture, box: Box, slope: float) -> Beliefs:
         return softmax(self.model(resample(picture.luma, box, crops.input_size(box), slope)[None, None])[0][0])
 
-    def confidence(self, probability: float, height_px: float) -> float:
-        features = calibration_features(probability, height_px)
-        return 1 / (1 + math.exp(-sum(weight * value for weight, value in zip(CALIBRATION, features, strict=True))))
+    def confidence(self, probability: float) -> float:
+        return 1 / (1 + math.exp(-CALIBRATION[0] - CALIBRATION[1] * log_odds(probability)))

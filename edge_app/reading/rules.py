@@ -56,6 +56,9 @@ class Rule(Struct, frozen=True):
         )
 
 
+PLAIN_TEXT = Rule("text")
+
+
 class Rules(Struct, frozen=True):
     sign: list[Rule] = []
     conditions: dict[str, str] = {}
@@ -63,6 +66,9 @@ class Rules(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         _check_patterns(*self.conditions.values(), *self.units.values())
+
+    def first_fitting(self, face: Face | None, text: str, colour: ColourName, neighbours: Sequence[str]) -> Rule:
+        return next((rule for rule in self.sign if rule.fits(face, text, colour, neighbours)), PLAIN_TEXT)
 
     def legends(self) -> set[str]:
         """The words that the patterns spell out."""

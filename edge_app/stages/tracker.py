@@ -60,7 +60,7 @@ class TrackerStage(Stage):
             yield identity
 
     def _forget(self) -> None:
-        self._tracker = Tracker(self._textness, self._ids, self.config.budget.particles)
+        self._tracker = Tracker(self._textness, self._ids, self.config.budget)
         self._scene = Scene(self._interpreter)
         self._refs: deque[FrameRef] = deque(maxlen=SLOTS)
 
@@ -80,7 +80,7 @@ class TrackerStage(Stage):
         ):
             self._forget()
         self._refs.append(ref)
-        self._tracker.particle_count = budget.at_level(self.config.budget, self._level).particles
+        self._tracker.budget = budget.at_level(self.config.budget, self._level)
         self._tracker.advance(self._frame(ref))
         if self._was_overwritten(ref):
             self._forget()

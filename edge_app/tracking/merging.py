@@ -14,6 +14,7 @@ from edge_app.tracking.track import Region, Track
 
 _LEAST_AFFINITY = 0.05
 _POSITION_HEIGHTS, _POSITION_WIDTHS = 0.4, 0.15
+_DOUBLE_IOU = 0.55
 _LOG_SIZE = 0.28
 _APPEARANCE_DISTANCE = 0.45
 _SAME_TEXT_SLACK, _LOST_SLACK = 3.0, 2.0
@@ -67,3 +68,11 @@ def joined_in(box: Box, tracks: Sequence[Track], boxes_then: Sequence[Box]) -> l
         and shared_height(then, box) > 0.6 * box[3]
     ]
     return parts if len(parts) > 1 else []
+
+
+def same_place(boxes: Sequence[Box]) -> list[list[int]]:
+    """The pairs of boxes that mostly overlap, the earlier first."""
+    corner, size = np.hsplit(np.array(boxes).reshape(-1, 4), 2)
+    sides = np.minimum((corner + size)[:, None], corner + size) - np.maximum(corner[:, None], corner)
+    shared, areas = sides.clip(0).prod(2), size.prod(1)
+    return list(np.argwhere(np.triu(shared > _DOUBLE_IOU * (areas[:, None] + areas - shared), 1)).tolist())

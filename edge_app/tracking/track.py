@@ -36,19 +36,16 @@ class Track:
 
     def __init__(self, identity: int, region: Region, template: NDArray[np.float32], time_ns: int) -> None:
         self.id, self.template, self.motion = identity, template, Motion.at(region.box)
-        self.record = WordRecord() if isinstance(region, WordRegion) else SignRecord()
+        self.is_word = isinstance(region, WordRegion)
+        self.record = WordRecord() if self.is_word else SignRecord()
         self.particles = np.zeros((0, 4))
         self.history: deque[tuple[int, Box]] = deque([(time_ns, region.box)], HISTORY_FRAMES)
         self.score, self.hits, self.misses, self.joins = 1.0, 0, 0, 0
         self.first_seen_ns = self.detected_ns = time_ns
         self.lost_ns: int | None = None
-        self.confirmed = self.approaching = False
+        self.confirmed = self.approaching = self.is_plaque = False
         self._sizes: deque[tuple[float, float]] = deque(maxlen=16)
         self.observe(region, time_ns)
-
-    @property
-    def is_word(self) -> bool:
-        return isinstance(self.record, WordRecord)
 
     @property
     def text(self) -> str | None:

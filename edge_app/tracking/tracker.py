@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edge_app.config import BudgetConfig
 from edge_app.findings import Findings, WordRegion
 from edge_app.geometry import Box, area, covered, grow, iou, shared_area
 from edge_app.picture import Plane
 from edge_app.tracking import appearance, particles
-from edge_app.tracking.merging import joined_in, match
+from edge_app.tracking.merging import joined_in, match, same_place
 from edge_app.tracking.motion import Motion
 from edge_app.tracking.track import Region, Track, pose
+from edge_app.vision.looks import look_at_sign
 from edge_app.vision.thog import Floats
 
-MAX_TRACKS = 120
+_TRACKS_PER_REGION = 1.5
 _CATCH_UP_STEPS = 6
 _SAME_DISTANCE, _LOST_DISTANCE = 0.36, 0.52
 """T-HOG distances: below the first a match is sure, above the second it is something else."""
@@ -36,11 +38,11 @@ class Tracker:
     """`textness` is the validator, and `ids` never repeats."""
 
     def __init__(
-        self, textness: Callable[[Plane, Sequence[Box]], list[float]], ids: Iterator[int], particle_count: int
+        self, textness: Callable[[Plane, Sequence[Box]], list[float]], ids: Iterator[int], budget: BudgetConfig
     ) -> None:
         self._textness, self._ids = textness, ids
         self._rng = np.random.default_rng(0)
-        self.particle_count = particle_count
+        self.budget = budget
         self.tracks: list[Track] = []
         self.time_ns = 0
 
@@ -85,7 +87,12 @@ class Tracker:
                 if (parts and all(part.joins <= _JOINS_TO_YIELD for part in parts)) or not region.was_read:
                     seen.update(part.id for part in parts)
                     continue
-            if len(self.tracks) < MAX_TRACKS:
+            # Shop fronts must not crowd out a numbered sign and its words.
+            room = _TRACKS_PER_REGION * self.budget.max_regions - sum(t.lost_ns is None for t in self.tracks)
+            urgent = any(
+                covered(region.box, look_at_sign(sign.box).box) > 0.5 for sign in findings.signs if sign.number
+            )
+            if room > (-self.budget.max_regions if urgent else 0):
                 behind.append(self._start(region, looks[column], then_ns, old, boxes_then))
         for track, box in zip(old, boxes_then, strict=True):
             if (
@@ -144,14 +151,13 @@ class Tracker:
 
     def _drop_doubles(self) -> None:
         """Of two tracks on one thing the senior stays, so that its id does."""
-        kept: list[Track] = []
-        for track in sorted(self.tracks, key=lambda t: (t.lost_ns is not None, not t.confirmed, t.id)):
-            box = track.motion.box
-            if track.lost_ns is not None or not any(
-                k.is_word == track.is_word and iou(k.motion.box, box) > 0.55 for k in kept
-            ):
-                kept.append(track)
-        self.tracks = sorted(kept, key=lambda track: track.id)
+        live = sorted((t for t in self.tracks if t.lost_ns is None), key=lambda t: (not t.confirmed, t.id))
+        doubles = {
+            live[junior]
+            for senior, junior in same_place([t.motion.box for t in live])
+            if live[senior].is_word == live[junior].is_word
+        }
+        self.tracks = [track for track in self.tracks if track not in doubles]
 
     def _step(self, tracks: Sequence[Track], frame: Frame, before_ns: int) -> None:
         seconds = max((frame.time_ns - before_ns) / 1e9, 1e-3)
@@ -164,7 +170,7 @@ class Tracker:
             track.history.append((frame.time_ns, track.motion.box))
 
     def _measure(self, tracks: Sequence[Track], frame: Frame, seconds: float) -> None:
-        count = self.particle_count
+        count = self.budget.particles
         poses, spreads = (
             np.array([pose(t.motion.box, t.is_word) for t in tracks], np.float64),
             np.array([t.motion.spread for t in tracks]),

@@ -12,7 +12,7 @@ from edge_app.findings import Findings, SignRegion, WordRegion
 from edge_app.geometry import Box, area, centre, covered, grow, iou, shared_area
 from edge_app.inference import Model
 from edge_app.picture import Picture, Size
-from edge_app.vision.faces import WORDLESS_FACES, Face
+from edge_app.vision.faces import LIMIT_FACES, WORDLESS_FACES, Face
 from edge_app.vision.looks import (
     CLOSE_SIGN_PX,
     LEGIBLE_SIGN_PX,
@@ -78,6 +78,15 @@ def _distinct_signs(signs: Iterable[Candidate]) -> list[Candidate]:
         if all(iou(sign.box, other.box) < 0.4 for other in kept):
             kept.append(sign)
     return kept
+
+
+def _matters(sign: SignRegion, signs: Sequence[SignRegion]) -> bool:
+    """A board or a symbol means nothing by its face, unless it might be a limit or be on a limit's post."""
+    return (
+        sign.face not in (Face.LETTERED_PANEL, Face.SYMBOL)
+        or sign.number_confidence > 0.6
+        or any(other.face in LIMIT_FACES and shared_area(sign.box, look_at_sign(other.box).box) for other in signs)
+    )
 
 
 class RegionFinder:
@@ -155,7 +164,7 @@ class RegionFinder:
         words.sort(
             key=lambda w: (not any(covered(w.box, look_at_sign(s.box).box) > 0.5 for s in signs), -self._rank(w))
         )
-        return Findings(self._most(words, limits.regions), signs)
+        return Findings(self._most(words, limits.regions), [sign for sign in signs if _matters(sign, signs)])
 
     def _faces(self, picture: Picture, candidates: list[Candidate]) -> list[SignRegion]:
         signs = classify_faces(self._sign_face, picture, [candidate.box for candidate in candidates])

@@ -36,6 +36,8 @@ class Sprite:
     face: Face = Face.NOT_A_SIGN
     value: int | None = None
     words: list[tuple[str, np.ndarray]] = field(default_factory=list)
+    in_the_clear: np.ndarray | None = None
+    """The corners of the larger part that nothing covers."""
 
     @classmethod
     def blank(cls, width: float, height: float, face: Face, value: int | None = None) -> Sprite:
@@ -83,9 +85,12 @@ class Sprite:
         colour: Colour,
         tracking: float = 0.04,
         space: float = 0.5,
+        thicken_px: int = 0,
     ) -> None:
         """Centre a line's capitals on `centre`, narrowing it if it would pass `max_width`."""
         line = set_line(text, font, tracking, space)
+        if thicken_px:
+            line.mask = cv2.dilate(line.mask, np.ones((thicken_px + 1,) * 2, np.uint8))
         scale_x = min(cap_px / CAP_PX, max_width / line.mask.shape[1])
         scale = np.array([scale_x, min(cap_px / CAP_PX, scale_x * 1.9)])
         size = np.maximum(np.round(scale * line.mask.shape[::-1]).astype(int), 1)
