@@ -84,6 +84,14 @@ def test_every_stage_is_replaced_after_a_kill_and_a_freeze_and_the_limit_survive
         assert numbers == sorted(set(numbers))
 
 
+def test_a_file_still_ends_if_the_publisher_is_frozen_at_its_end(limit_clip):
+    with Observer("--source", limit_clip) as observer:
+        publisher = observer.until("health", lambda health: health["stages"]["publisher"]["pid"])["stages"]["publisher"]
+        observer.until("frame", lambda frame: frame["frame"] >= 48)
+        os.kill(publisher["pid"], signal.SIGSTOP)
+        assert observer.until_exit(30) == 0
+
+
 def test_a_crash_loop_is_reported_as_blindness_and_ends_when_its_cause_does(limit_clip, tmp_path, config_file):
     models = shutil.copytree(MODELS, tmp_path / "models")
     with Observer("--source", limit_clip, "--loop", "--config", config_file("[models]\nfolder = 'models'")) as observer:

@@ -52,7 +52,7 @@ class PublisherStage(Stage):
         frames: list[FrameMessage] = []
         events: list[Message] = []
         if isinstance(message, Ended):
-            self._ending = now_ns + int(self.config.budget.budget_ms * 1e6) + _POLL_NS, message
+            self._wind_down(message, now_ns)
         elif isinstance(message, Captured | Tracks) and message.ref.capture_ns < (self._first_ns or 0) - _STALE_NS:
             self.report.count_shed("stale_messages")  # queued while this stage was down
         elif isinstance(message, Captured):
@@ -88,6 +88,10 @@ class PublisherStage(Stage):
             self._ledger.started_ns = now_ns
             if self._outputs and (remembered := self._outputs.recall_limit(now_ns)):
                 self._ledger.limit.behind = remembered
+
+    def _wind_down(self, ended: Ended, now_ns: int) -> None:
+        """Leaves time for the last frames to be answered."""
+        self._ending = self._ending or (now_ns + int(self.config.budget.budget_ms * 1e6) + _POLL_NS, ended)
 
     def _is_seeing(self, now_ns: int) -> bool:
         """Whether detections are still coming through the whole chain."""
@@ -138,6 +142,8 @@ class PublisherStage(Stage):
     def _health(self, blind: bool, now_ns: int) -> HealthMessage:
         board = self.context.board
         reports, roster = {name: value.read(Report) for name, value in board.reports.items()}, board.roster.read(Roster)
+        if reports["camera"].camera.state == "ended":  # the message may have gone to a publisher that then died
+            self._wind_down(Ended(reports["camera"].camera.detail), now_ns)
         stages, shed = {}, dict.fromkeys(SHED_ORDER, 0)
         for name, report in reports.items():
             process = roster.stages.get(name, Process())
