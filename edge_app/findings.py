@@ -47,6 +47,7 @@ class SignRegion(Struct, frozen=True):
     number: int | None = None
     number_confidence: float = 0.0
     paper: Yuv = (128.0, 128.0, 128.0)
+    has_red_rim: bool = False
 
 
 class Findings(Struct, frozen=True):

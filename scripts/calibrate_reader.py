@@ -23,9 +23,7 @@ def plain(text: str) -> str:
     return "".join(filter(str.isalnum, text.upper()))
 
 
-def reads(
-    reader: ShippedReader, words: list[RealWord], heights_px: tuple[float, ...]
-) -> Iterator[tuple[float, bool]]:
+def reads(reader: ShippedReader, words: list[RealWord], heights_px: tuple[float, ...]) -> Iterator[tuple[float, bool]]:
     """Probability and correctness of each word, shrunk to each height."""
     for word, wanted_px in ((word, height) for word in words for height in heights_px):
         zoom = min(wanted_px / word.box[3], 1.0)

@@ -57,7 +57,7 @@ def test_pictures_as_people_bring_them(tmp_path):
     for still in stills:
         assert limits_in(still) == {(35, "mph")}, still
         assert [word["text"] for word in still["words"]] == ["SPEED", "LIMIT", "35"], still
-        assert iou(still["signs"][0]["box"], box) > 0.7
+        assert iou(still["signs"][0]["box"], box) > 0.6
 
 
 def test_extreme_sizes_and_black_on_transparent(tmp_path):

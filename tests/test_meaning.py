@@ -24,7 +24,9 @@ def board(lines, face=None, number=None, paper=WHITE, x=300, top=100, confidence
             left += width + 4
         y += height + 4
     height = 70 if face is Face.ROUND_LIMIT or not words else y - top + 2
-    return Findings(words, [SignRegion((x - 35, top, 70, height), face, 0.99, number, 0.99, paper)] if face else [])
+    return Findings(
+        words, [SignRegion((x - 35, top, 70, height), face, 0.99, number, 0.99, paper, True)] if face else []
+    )
 
 
 def signs(*boards, region=None, rules=()):
@@ -105,6 +107,12 @@ def test_country_codes():
 )
 def test_a_doubtful_number_is_not_guessed(findings):
     assert limits(findings) == []
+
+
+def test_a_disc_with_neither_a_red_rim_nor_a_read_number_is_a_wheel():
+    (disc,) = board("", Face.ROUND_LIMIT, 60).signs
+    assert limits(Findings([], [disc])) == [(60, None, [])]
+    assert limits(Findings([], [replace(disc, has_red_rim=False)])) == []
 
 
 def test_a_number_off_the_centre_line_has_lost_a_digit():

@@ -131,3 +131,12 @@ def test_a_character_list_of_the_wrong_length_is_refused(paddle_folder):
     (paddle_folder / "keys.txt").write_text("\n".join("abcdefg"))
     with pytest.raises(SignTrackError, match=r"lists 7 characters, but rec\.onnx has 4 outputs"):
         PaddleReader(paddle_folder, 1)
+
+
+def test_doubtful_reads_that_agree_letter_by_letter_spell_a_word_but_never_a_number():
+    word, number = WordRecord(), WordRecord()
+    for text in ("Harbar", "Harbor", "Hcrbor", "Narbor", "Harhor"):
+        word.add(look(text, 10, 0.45))
+    for text in ("1200", "1300", "1208", "7200", "1280"):
+        number.add(look(text, 10, 0.45))
+    assert (word.text, number.text) == ("Harbor", None)

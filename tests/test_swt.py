@@ -78,3 +78,8 @@ def test_resampling_keeps_a_ramp_centred_at_any_scale(left, width, columns):
     assert resample(ramp, (left, 50, width, width), (columns, columns)).mean() == pytest.approx(
         left + width / 2 - 0.5, abs=1.3
     )
+
+
+def test_small_words_are_not_split_where_blur_lost_a_letter():
+    pixels = bgr(lettering("ONE    WAY", (420, 96)).resize((140, 32)))
+    assert len(segment(Picture.from_bgr(pixels), WordRegion(ink_box(pixels), 0.9))) == 1

@@ -19,6 +19,8 @@ from edge_app.vision.colour import colour_name
 from edge_app.vision.faces import LIMIT_FACES, Face
 
 _SURE_FACE, _SURE_WORD = 0.85, 0.8
+_SURE_OF = {Face.OBSCURED_LIMIT: 0.0}
+"""A likely hidden number is reason enough to hold back."""
 
 
 class Meaning(NamedTuple):
@@ -36,9 +38,11 @@ def says_something(sign: Sign) -> bool:
 
 
 def _face(panel: Panel) -> Face | None:
-    """A doubtful face proves nothing, but a likely hidden number is reason enough to hold back."""
+    """A doubtful face proves nothing."""
     sign = panel.sign
-    return sign.face if sign and (sign.face_confidence >= _SURE_FACE or sign.face is Face.OBSCURED_LIMIT) else None
+    if sign is None:
+        return None
+    return sign.face if sign.face_confidence >= _SURE_OF.get(sign.face, _SURE_FACE) else None
 
 
 def _is_in_a_row(panel: Panel, panels: Sequence[Panel]) -> bool:

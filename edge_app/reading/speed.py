@@ -48,6 +48,8 @@ def posted_speed(panel: Panel, unit: Unit | None, size: Size) -> Speed | None:
         seen = Speed(sign.number, sign.number_confidence)
     if not _is_whole(panel, numeral, size) or (sign and max(sign.box[2:]) < SMALLEST_SIGN_PX):
         return None
+    if read is None and sign and sign.face is Face.ROUND_LIMIT and not sign.has_red_rim:
+        return None  # the face net alone takes a car's wheel for a lit sign
     if read and seen and read.value == seen.value:
         speed = Speed(read.value, 1 - (1 - read.confidence) * (1 - seen.confidence))
         sure = min(read.confidence, seen.confidence) >= (_SURE_TOGETHER if speed.value % 5 == 0 else 0.98)
@@ -57,7 +59,7 @@ def posted_speed(panel: Panel, unit: Unit | None, size: Size) -> Speed | None:
         sure = (
             speed.value % 5 == 0
             and speed.confidence >= _SURE_ALONE
-            and all(1 - d.confidence > max(20 * doubt, 0.2) for d in dissent)
+            and all(1 - d.confidence > max(20 * doubt, 0.2 * (d.value % 5 == 0)) for d in dissent)
         )
     else:
         return None

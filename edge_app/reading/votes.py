@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from msgspec.structs import replace
 
 from edge_app.findings import SignRegion, Strokes, WordRegion, Yuv
+from edge_app.reading.consensus import Consensus
 from edge_app.vision.faces import Face
 from edge_app.vision.validator import evidence
 
@@ -16,7 +17,9 @@ Choice = TypeVar("Choice", bound=Hashable)
 _FADE = 0.85
 """Each look fades the earlier ones, so that a lit sign can change its number."""
 _MAX_CHOICES = 12
-_TRUSTED_TEXT, _STILL_TRUSTED_TEXT = 0.8, 0.25
+_TRUSTED_TEXT, _STILL_TRUSTED_TEXT = 0.7, 0.25
+_CONSENSUS_HEIGHT_PX = 7.0
+"""Smaller reads make the same mistake every time."""
 _CLEAR_MAJORITY = 0.75
 _GIBBERISH_CONFIDENCE, _GIBBERISH_READS, _GIBBERISH_HEIGHT_PX = 0.25, 4, 12
 
@@ -71,7 +74,7 @@ class WordRecord:
 
     def __init__(self) -> None:
         self._votes: Votes[str | None] = Votes()
-        self._best_look = 0.0
+        self._consensus, self._best_look = Consensus(), 0.0
         self.text: str | None = None
         self.confidence = self.evidence = self.slope = self.read_height_px = 0.0
         self.paper: Yuv = (128.0, 128.0, 128.0)
@@ -102,7 +105,11 @@ class WordRecord:
             self.text, self._best_look = word.text, quality * word.confidence
         # The last looks at a word are the most smeared, so its text stays until it is clearly outvoted.
         self.confidence = self._votes.confidence(_plain(self.text)) if self.text else 0.0
-        if self.confidence < _STILL_TRUSTED_TEXT:
+        if word.box[3] >= _CONSENSUS_HEIGHT_PX:
+            self._consensus.add(word.text or "", word.confidence, quality)
+        if self.confidence < _TRUSTED_TEXT and (agreed := self._consensus.spelling()):
+            self.text, self.confidence = agreed[0], agreed[1] * _TRUSTED_TEXT
+        elif self.confidence < _STILL_TRUSTED_TEXT:
             self.text = None
         self.foreign = leader is None and looks >= 2
         self.settled = looks >= 3 and confidence >= 0.95 and key == leader
@@ -114,7 +121,8 @@ class SignRecord:
         self._numbers: Votes[int | None] = Votes()
         self.voted = SignRegion((0, 0, 0, 0), Face.NOT_A_SIGN, 0.0)
         self.read_height_px = 0.0
-        self.settled = False
+        self.settled = self.steady = False
+        self._agreeing_looks = 0
 
     def add(self, sign: SignRegion) -> None:
         self.read_height_px, quality = sign.box[3], _size_quality(sign.box[3] / 2.5)
@@ -131,4 +139,6 @@ class SignRecord:
             number=number if number_looks >= 2 else None,
             number_confidence=number_confidence,
         )
+        self._agreeing_looks = self._agreeing_looks + 1 if sign.face is face else 0
+        self.steady = self._agreeing_looks >= 2
         self.settled = face_looks >= 4 and face_confidence >= 0.9

@@ -19,6 +19,7 @@ HISTORY_FRAMES = 48
 _SCORE_RENEWAL = 0.4
 _REREAD_GROWTH = 1.4
 _REVISIT_GROWTH = 1.08
+_FOREIGN_EVIDENCE, _UNREAD_EVIDENCE = 0.8, 1.2
 _EAGER_LOOKS = 5
 _PASSING_GROWTH_PER_S = 0.22
 _SIZE_NOISE = 0.02
@@ -79,7 +80,9 @@ class Track:
         self.detected_ns, self.lost_ns = time_ns, None
         if isinstance(self.record, WordRecord) and isinstance(region, WordRegion):
             self.record.add(region)
-            convincing = self.record.text is not None or self.record.evidence > (0.0 if self.record.foreign else 0.6)
+            convincing = self.record.text is not None or self.record.evidence > (
+                _FOREIGN_EVIDENCE if self.record.foreign else _UNREAD_EVIDENCE
+            )
             self.confirmed = not self.record.gibberish and (self.confirmed or (self.hits >= 2 and convincing))
         elif isinstance(self.record, SignRecord) and isinstance(region, SignRegion):
             self.record.add(region)

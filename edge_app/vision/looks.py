@@ -9,7 +9,7 @@ from msgspec import Struct
 from edge_app.geometry import Box, area, grow, shared_area, union
 
 LEGIBLE_WORD_PX, LEGIBLE_SIGN_PX = 5.0, 15.0
-CLOSE_WORD_PX, CLOSE_SIGN_PX = 19.0, 92.0
+CLOSE_WORD_PX, CLOSE_SIGN_PX = 23.0, 92.0
 _MAX_CLOSE_INPUT_PX = 512
 
 

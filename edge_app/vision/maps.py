@@ -17,8 +17,8 @@ SIGN_STRIDE = 8
 END_REACH = 1.5
 """Distances to a word's ends are only learnt up to this many heights."""
 
-_CORE_LOGIT, _FAINT_LOGIT = 0.3, -1.0
-_END_HEIGHTS, _CENTRE_HEIGHTS = 0.75, 0.12
+_CORE_LOGIT, _FAINT_LOGIT = 0.3, -1.6
+_END_HEIGHTS, _CENTRE_HEIGHTS = 0.6, 0.17
 _SIGN_LOGIT = -1.9
 _MAX_SLOPE = 0.45
 Maps = NDArray[np.float32]

@@ -27,7 +27,9 @@ _AGREEMENT_IOU = 0.5
 _TIGHTENING_IOU = 0.72
 _TRUST = 0.35
 """How far a box moves towards the strokes. Blur fattens them, so they do not get the last word."""
-_SPLIT_GAP_HEIGHTS = 0.6
+_SPLITTING_HEIGHT_PX = 24
+"""In smaller words blur closes letters up, and a lost letter looks like a space."""
+_SPLIT_GAP_HEIGHTS = 0.9
 
 
 class StrokeWord(NamedTuple):
@@ -103,7 +105,8 @@ def segment(picture: Picture, region: WordRegion) -> list[WordRegion]:
     )
     if agreement(words) < _AGREEMENT_IOU:
         return [region]
-    if agreement(words) < _TIGHTENING_IOU or any(word.strokes.letters < 2 for word in words[len(words) < 2 :]):
+    may_split = height >= _SPLITTING_HEIGHT_PX and all(word.strokes.letters > 1 for word in words)
+    if agreement(words) < _TIGHTENING_IOU or (len(words) > 1 and not may_split):
         whole = replace(words[0].strokes, letters=sum(word.strokes.letters for word in words))
         return [replace(region, strokes=replace(whole, width_px=whole.width_px * scale_y))]
 

@@ -15,6 +15,9 @@ SIDE_PX = 48
 _MARGIN = 0.1
 _FLANKS = np.ix_(np.arange(20, 28), np.array([10, 12, 35, 37]))
 """Left and right of the middle: inside any shape of sign, and mostly clear of its symbol."""
+_CHROMA_RADII = np.hypot(*np.mgrid[: SIDE_PX // 2, : SIDE_PX // 2] - (SIDE_PX // 2 - 1) / 2)
+_RIM, _MIDDLE = (_CHROMA_RADII > 7.5) & (_CHROMA_RADII < 9.7), _CHROMA_RADII < 4.5
+_LEAST_REDNESS = 1.5
 
 
 def face_patch(picture: Picture, box: Box) -> Picture:
@@ -24,6 +27,12 @@ def face_patch(picture: Picture, box: Box) -> Picture:
 def _number(digits: list[int]) -> int | None:
     written = "".join(" " if digit == NO_DIGIT else str(digit) for digit in digits).lstrip()
     return int(written) if written.isdigit() and written[0] != "0" else None
+
+
+def _has_red_rim(patch: Picture) -> bool:
+    """Against the middle rather than against grey, since dusk turns a whole sign blue."""
+    redness = patch.chroma[1]
+    return float(redness[_RIM].mean()) - float(redness[_MIDDLE].mean()) > _LEAST_REDNESS
 
 
 def classify_faces(model: Model, picture: Picture, boxes: list[Box]) -> list[SignRegion]:
@@ -39,6 +48,7 @@ def classify_faces(model: Model, picture: Picture, boxes: list[Box]) -> list[Sig
             number=_number(digits.argmax(1).tolist()),
             number_confidence=float(digits.max(1).prod()),
             paper=median_colour(patch.luma[_FLANKS], patch.chroma[:, _FLANKS[0] // 2, _FLANKS[1] // 2]),
+            has_red_rim=_has_red_rim(patch),
         )
         for box, patch, faces, digits in zip(boxes, patches, *map(softmax, outputs), strict=True)
     ]

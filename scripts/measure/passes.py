@@ -24,6 +24,7 @@ from scripts.training.datasets import photos
 SIZE = (960, 540)
 FOCAL_PX = drive.FOCAL_WIDTHS * SIZE[0]
 FIRST_SEEN_PX, LEGIBLE_DIGITS_PX = 14, 16
+SLOW_MS = 300
 ROADS = {"city": (14.0, 0.62, 3.0), "motorway": (33.0, 1.2, 6.0)}
 """Metres a second, a sign's width, and how far to the side it stands."""
 LIMITS = {
@@ -138,7 +139,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder for the clips of the passes that failed")
     arguments = parser.parse_args()
     cv2.setNumThreads(0)
-    scenery, counts, delays_ms = backdrops(arguments.data), Counter(), []
+    scenery, counts, delays = backdrops(arguments.data), Counter(), {kind: [] for kind in LIMITS}
     with tempfile.TemporaryDirectory() as folder:
         for index in range(arguments.passes):
             rng, clip = Random(f"pass {arguments.seed} {index}"), Path(folder) / "pass.mp4"
@@ -150,17 +151,29 @@ def main() -> None:
             wrong, confirmed = judge(planned, clip)
             missed = planned.limit is not None and confirmed is None
             counts.update(passes=1, limits=bool(planned.limit), wrong=bool(wrong), missed=missed)
+            delay_ms = None
             if planned.limit:
-                delays_ms.append(np.inf if missed else (confirmed - planned.legible_frame) * 1000 / drive.FPS)
-            if wrong or missed:
+                delay_ms = np.inf if missed else (confirmed - planned.legible_frame) * 1000 / drive.FPS
+                delays[planned.kind].append(delay_ms)
+            if wrong or (delay_ms or 0) > SLOW_MS:
                 print(
-                    json.dumps({"pass": index, "kind": planned.kind, "posted": planned.limit, "wrong": list(wrong)}),
+                    json.dumps(
+                        {
+                            "pass": index,
+                            "kind": planned.kind,
+                            "posted": planned.limit,
+                            "wrong": list(wrong),
+                            "confirm_ms": delay_ms,
+                        }
+                    ),
                     flush=True,
                 )
                 if arguments.keep:
                     (arguments.keep / f"{index}.mp4").write_bytes(clip.read_bytes())
-    p50, p95 = np.percentile(delays_ms, (50, 95), method="higher").round().tolist()
-    print(json.dumps({**counts, "confirm_p50_ms": p50, "confirm_p95_ms": p95}))
+    print(json.dumps(counts))
+    for kind, delays_ms in (delays | {"all": [ms for each in delays.values() for ms in each]}).items():
+        p50, p95 = np.percentile(delays_ms or [np.nan], (50, 95), method="higher").round().tolist()
+        print(json.dumps({"kind": kind, "passes": len(delays_ms), "confirm_p50_ms": p50, "confirm_p95_ms": p95}))
 
 
 if __name__ == "__main__":

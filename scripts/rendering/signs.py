@@ -65,7 +65,16 @@ def panel(rng: Random, rows: list[Row], ground: Colour, ink: Colour, face: Face,
             sprite.arrow(MID, y + height / 2, height * 1.1, -90, ink)
         elif text:
             width = SIZE * rng.uniform(0.72, 0.86)
-            sprite.write(text, font, (MID, y + height / 2), height, width, ink, rng.uniform(0, 0.12), thicken_px=rng.choice((0, 0, 0, 1, 2)))
+            sprite.write(
+                text,
+                font,
+                (MID, y + height / 2),
+                height,
+                width,
+                ink,
+                rng.uniform(0, 0.12),
+                thicken_px=rng.choice((0, 0, 0, 1, 2)),
+            )
         y += height + gap
     return sprite
 
@@ -93,7 +102,16 @@ def ring(rng: Random, face: Face, value: int | None = None, ground: Colour | Non
 def write_on_disc(rng: Random, sprite: Sprite, text: str, ink: Colour, lift: float = 0.0) -> None:
     height = SIZE * rng.uniform(0.33, 0.47) * (0.9 if len(text) > 2 else 1) * (0.88 if lift else 1)
     width = SIZE * (rng.uniform(0.6, 0.7) if len(text) > 2 else rng.uniform(0.48, 0.62))
-    sprite.write(text, pick_sign_font(rng, 0.4), (MID, MID - lift), height, width, ink, rng.uniform(-0.02, 0.1), thicken_px=rng.choice((0, 0, 1, 2, 3)))
+    sprite.write(
+        text,
+        pick_sign_font(rng, 0.4),
+        (MID, MID - lift),
+        height,
+        width,
+        ink,
+        rng.uniform(-0.02, 0.1),
+        thicken_px=rng.choice((0, 0, 1, 2, 3)),
+    )
 
 
 def as_lamps(rng: Random, sprite: Sprite, rows: slice = slice(None)) -> None:
