@@ -150,7 +150,7 @@ def test_a_second_limit_on_the_post_or_the_board_leaves_the_first_general():
 
 
 def test_a_row_of_discs_is_a_lorrys_stickers():
-    assert limits(*(board(str(v), Face.ROUND_LIMIT, v, x=x) for v, x in ((60, 200), (80, 280)))) == []
+    assert limits(*(board(str(v), Face.ROUND_LIMIT, v, x=x) for v, x in ((60, 200), (80, 285), (90, 370)))) == []
     assert len(limits(*(board(str(v), Face.ROUND_LIMIT, v, x=x) for v, x in ((60, 200), (80, 400))))) == 2
 
 

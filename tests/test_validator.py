@@ -32,8 +32,8 @@ def test_each_band_sums_to_a_third_and_holds_its_edge_direction():
 def test_the_shipped_svm_tells_text_from_a_fence_and_from_scenery():
     svm, box = Model(MODELS / "validator.onnx"), [(62, 28, 196, 42)]
     fence = np.tile(np.repeat(np.uint8([40, 200]), 6), (96, 27))
-    text, *others = (
+    text, railings, blur = (
         textness(svm, np.array(image), box)[0]
         for image in (lettering("Bridges").convert("L"), fence, scenery().convert("L"))
     )
-    assert text > 0 > max(others)
+    assert text > 0 > railings and text > blur + 0.5

@@ -12,7 +12,7 @@ from edge_app.messages import UNREAD_PLAQUE, Sign, Unit
 from edge_app.picture import Size
 from edge_app.reading.countries import speed_unit
 from edge_app.reading.panels import Panel, find_panels
-from edge_app.reading.plaques import has_unread_print, is_plate, plaques_of
+from edge_app.reading.plaques import has_unread_print, plaques_of
 from edge_app.reading.rules import PLAIN_TEXT, Rule, Rules
 from edge_app.reading.speed import SMALLEST_SIGN_PX, posted_speed
 from edge_app.vision.colour import colour_name
@@ -45,17 +45,18 @@ def _face(panel: Panel) -> Face | None:
     return sign.face if sign.face_confidence >= _SURE_OF.get(sign.face, _SURE_FACE) else None
 
 
-def _is_in_a_row(panel: Panel, panels: Sequence[Panel]) -> bool:
-    """Lorries carry a row of discs. Lanes' limits hang further apart, and limits by vehicle class have plaques."""
+def _is_a_sticker(panel: Panel, panels: Sequence[Panel]) -> bool:
+    """Lorries carry a row of three discs, or two that touch. Limits by lane or vehicle class stand further apart."""
     sign = panel.sign
-    return sign is not None and any(
-        other.sign.face is sign.face is Face.ROUND_LIMIT
-        and other.sign.number != sign.number
-        and shared_height(sign.box, other.box) > 0.7 * max(sign.box[3], other.box[3])
-        and -shared_width(sign.box, other.box) < 0.3 * sign.box[2]
-        for other in panels
-        if other.sign
+    if sign is None or sign.face is not Face.ROUND_LIMIT:
+        return False
+    gaps = sorted(
+        -shared_width(sign.box, other.box) / sign.box[2]
+        for other in (each.sign for each in panels)
+        if other and other.face is sign.face and other.number != sign.number
+        if shared_height(sign.box, other.box) > 0.7 * max(sign.box[3], other.box[3])
     )
+    return bool(gaps) and (gaps[0] < 0.1 or (len(gaps) > 1 and gaps[0] < 0.3 and gaps[1] < 1.6))
 
 
 class Interpreter:
@@ -81,9 +82,7 @@ class Interpreter:
         unit = self._unit(rule, panel)
         speed = posted_speed(panel, unit, size) if rule.speed else None
         in_doubt = rule.speed is not None and speed is None
-        if rule.kind == "speed_limit" and (
-            speed is None or (_is_in_a_row(panel, panels) and not any(map(is_plate, neighbours)))
-        ):
+        if rule.kind == "speed_limit" and (speed is None or _is_a_sticker(panel, panels)):
             rule, speed = PLAIN_TEXT, None
         plaques = plaques_of(panel, panels) if rule.kind.startswith("speed") else []
         sign = Sign(

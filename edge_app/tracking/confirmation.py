@@ -48,7 +48,8 @@ def is_ripe(meaning: Meaning, track: Track, tracks: Sequence[Track], size: Size)
     if sign.kind == "speed_limit_end" and not panel.text:
         return track.approaching  # it clears the limit, so a clock or a wheel must not pass for one
     if sign.kind != "speed_limit":
-        return bool(sign.value) or not meaning.in_doubt or _is_leaving(track, size)
+        may_yet_be_a_speed = meaning.in_doubt or (sign.kind == "text" and panel.text.isdigit())
+        return bool(sign.value) or not may_yet_be_a_speed or _is_leaving(track, size)
     if panel.sign and panel.sign.face is Face.ROUND_LIMIT and not track.approaching:
         return False
     # With so many looks to be had, a number that the reader never spells is not a number.
