@@ -109,7 +109,7 @@ def test_a_doubtful_number_is_not_guessed(findings):
     assert limits(findings) == []
 
 
-def test_a_disc_with_neither_a_red_rim_nor_a_read_number_is_a_wheel():
+def test_a_disc_without_a_red_rim_is_a_wheel_or_a_route_marker():
     (disc,) = board("", Face.ROUND_LIMIT, 60).signs
     assert limits(Findings([], [disc])) == [(60, None, [])]
     assert limits(Findings([], [replace(disc, has_red_rim=False)])) == []

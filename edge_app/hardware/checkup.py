@@ -187,7 +187,7 @@ _CHECKS: dict[str, tuple[Callable[[Config], str], str]] = {
     "serial": (_serial, "plug the adapter in, or set serial.port to a name in /dev/serial/by-id"),
     "endpoint": (_endpoint, "choose another publish.endpoint"),
     "state": (_state, "set limit.state_file to a place that this user can write"),
-    "shared memory": (_shared_memory, "allow memfd_create, and lift any limit on file size or address space"),
+    "shared memory": (_shared_memory, "lift any limit on address space, and set vm.overcommit_memory to 0"),
 }
 
 

@@ -15,6 +15,7 @@ from edge_app.vision.faces import Face
 _HIGHEST = {"mph": 85, "km/h": 160, None: 160}
 _SURE_ALONE = 0.9
 _SURE_TOGETHER = 0.4
+_SURE_WITHOUT_RED = 0.995
 SMALLEST_SIGN_PX = 19
 _NUMBERED_FACES = (Face.ROUND_LIMIT, Face.SPEED_LIMIT_PANEL, Face.MAXIMUM_PANEL, Face.ADVISORY, Face.LIMIT_AHEAD)
 
@@ -48,8 +49,10 @@ def posted_speed(panel: Panel, unit: Unit | None, size: Size) -> Speed | None:
         seen = Speed(sign.number, sign.number_confidence)
     if not _is_whole(panel, numeral, size) or (sign and max(sign.box[2:]) < SMALLEST_SIGN_PX):
         return None
-    if read is None and sign and sign.face is Face.ROUND_LIMIT and not sign.has_red_rim:
-        return None  # the face net alone takes a car's wheel for a lit sign
+    # Without red, a disc may be a car's wheel or a round route marker. Faded rims are common, though.
+    is_pale_disc = sign is not None and sign.face is Face.ROUND_LIMIT and not sign.has_red_rim
+    if sign and is_pale_disc and (read is None or sign.face_confidence < _SURE_WITHOUT_RED):
+        return None
     if read and seen and read.value == seen.value:
         speed = Speed(read.value, 1 - (1 - read.confidence) * (1 - seen.confidence))
         sure = min(read.confidence, seen.confidence) >= (_SURE_TOGETHER if speed.value % 5 == 0 else 0.98)

@@ -122,10 +122,11 @@ class SignRecord:
         self.voted = SignRegion((0, 0, 0, 0), Face.NOT_A_SIGN, 0.0)
         self.read_height_px = 0.0
         self.settled = self.steady = False
-        self._agreeing_looks = 0
+        self._looks = self._red_looks = self._agreeing_looks = 0
 
     def add(self, sign: SignRegion) -> None:
         self.read_height_px, quality = sign.box[3], _size_quality(sign.box[3] / 2.5)
+        self._looks, self._red_looks = self._looks + 1, self._red_looks + sign.has_red_rim
         # A pole passing in front says nothing against what was seen in the clear.
         self._faces.add(sign.face, sign.face_confidence, quality * (0.3 if sign.face is Face.OBSCURED_LIMIT else 1))
         face, face_confidence, face_looks = self._faces.leader()
@@ -138,6 +139,7 @@ class SignRecord:
             face_confidence=face_confidence if face_looks >= 2 else 0.0,
             number=number if number_looks >= 2 else None,
             number_confidence=number_confidence,
+            has_red_rim=2 * self._red_looks >= self._looks,
         )
         self._agreeing_looks = self._agreeing_looks + 1 if sign.face is face else 0
         self.steady = self._agreeing_looks >= 2

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import mmap
-import os
 
 import numpy as np
 from msgspec import Struct
@@ -16,6 +15,7 @@ SLOTS = 16
 MAX_FRAME_PIXELS = 8192 * 6144
 _SLOT_BYTES = 2 * MAX_FRAME_PIXELS
 _BEING_WRITTEN = -1
+_MAP_NORESERVE = 0x4000
 
 
 class FrameRef(Struct, frozen=True, array_like=True):
@@ -31,9 +31,7 @@ class FrameRing:
     """Has no name, so it is shared by forking and vanishes with its last process. Untouched pages cost nothing."""
 
     def __init__(self) -> None:
-        with os.fdopen(os.memfd_create("signtrack-frames"), "r+b") as file:
-            file.truncate(mmap.PAGESIZE + SLOTS * _SLOT_BYTES)
-            memory = mmap.mmap(file.fileno(), 0)
+        memory = mmap.mmap(-1, mmap.PAGESIZE + SLOTS * _SLOT_BYTES, mmap.MAP_SHARED | _MAP_NORESERVE)
         self._frames = np.frombuffer(memory, np.int64, SLOTS)
         self._slots = np.frombuffer(memory, np.uint8, offset=mmap.PAGESIZE).reshape(SLOTS, -1)
         self._frames[:] = _BEING_WRITTEN

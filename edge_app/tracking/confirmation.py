@@ -17,8 +17,8 @@ from edge_app.vision.faces import Face
 _LEGIBLE_DIGITS_PX, _CLEAR_DIGITS_PX, _LEAST_DIGITS_PX = 15.0, 24.0, 10.0
 """Small print is 0.4 as high: it can be seen at the first size and read at the second."""
 _LEGENDLESS_DIGITS_PX = 17.0
-_SURELY_READ_PX = 8.0
-"""Below this, AHEAD can pass for another word."""
+_SURELY_READ_PX = 11.0
+"""Below this, AHEAD or SCHOOL can pass for another word."""
 _LAST_CHANCE_S = 0.25
 _LEAST_SIGN_PX = 24.0
 
@@ -52,13 +52,13 @@ def is_ripe(meaning: Meaning, track: Track, tracks: Sequence[Track], size: Size)
         return bool(sign.value) or not may_yet_be_a_speed or _is_leaving(track, size)
     if panel.sign and panel.sign.face is Face.ROUND_LIMIT and not track.approaching:
         return False
+    if isinstance(track.record, SignRecord) and not track.record.steady:
+        return False
     # With so many looks to be had, a number that the reader never spells is not a number.
     digits_px = max((word.box[3] for word in panel.numerals), default=0.0)
     if _is_leaving(track, size):
         return digits_px >= _LEAST_DIGITS_PX
-    if isinstance(track.record, SignRecord) and not track.record.steady:
-        return False
-    if UNREAD_PLAQUE in sign.conditions or any(_is_unread_print(other, panel) for other in tracks):
+    if UNREAD_PLAQUE in sign.conditions or (not sign.conditions and any(_is_unread_print(t, panel) for t in tracks)):
         return digits_px >= _CLEAR_DIGITS_PX
     legend_read = any(map(str.isalpha, panel.text)) or (panel.sign is not None and panel.sign.face is Face.ROUND_LIMIT)
     return digits_px >= (_LEGIBLE_DIGITS_PX if legend_read else _LEGENDLESS_DIGITS_PX)

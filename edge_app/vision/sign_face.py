@@ -16,8 +16,8 @@ _MARGIN = 0.1
 _FLANKS = np.ix_(np.arange(20, 28), np.array([10, 12, 35, 37]))
 """Left and right of the middle: inside any shape of sign, and mostly clear of its symbol."""
 _CHROMA_RADII = np.hypot(*np.mgrid[: SIDE_PX // 2, : SIDE_PX // 2] - (SIDE_PX // 2 - 1) / 2)
-_RIM, _MIDDLE = (_CHROMA_RADII > 7.5) & (_CHROMA_RADII < 9.7), _CHROMA_RADII < 4.5
-_LEAST_REDNESS = 1.5
+_MIDDLE, _RINGS = _CHROMA_RADII < 4.5, [abs(_CHROMA_RADII - radius) < 0.6 for radius in (7.5, 8.5, 9.5)]
+_LEAST_REDNESS, _GREENEST_RIM = 1.5, 121
 
 
 def face_patch(picture: Picture, box: Box) -> Picture:
@@ -31,8 +31,10 @@ def _number(digits: list[int]) -> int | None:
 
 def _has_red_rim(patch: Picture) -> bool:
     """Against the middle rather than against grey, since dusk turns a whole sign blue."""
-    redness = patch.chroma[1]
-    return float(redness[_RIM].mean()) - float(redness[_MIDDLE].mean()) > _LEAST_REDNESS
+    middle, *rings = (float(patch.chroma[1][part].mean()) for part in (_MIDDLE, *_RINGS))
+    rim = max(rings)
+    is_monochrome = patch.chroma.min() == patch.chroma.max()  # then there is nothing to go by
+    return bool(is_monochrome or (rim - middle > _LEAST_REDNESS and rim > _GREENEST_RIM))
 
 
 def classify_faces(model: Model, picture: Picture, boxes: list[Box]) -> list[SignRegion]:
