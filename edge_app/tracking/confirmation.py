@@ -16,7 +16,7 @@ from edge_app.vision.faces import Face
 
 _LEGIBLE_DIGITS_PX, _CLEAR_DIGITS_PX, _LEAST_DIGITS_PX = 15.0, 24.0, 10.0
 """Small print is 0.4 as high: it can be seen at the first size and read at the second."""
-_LEGENDLESS_DIGITS_PX = 17.0
+_LEGENDLESS_DIGITS_PX = 20.0
 _SURELY_READ_PX = 11.0
 """Below this, AHEAD or SCHOOL can pass for another word."""
 _LAST_CHANCE_S = 0.25

@@ -21,7 +21,7 @@ _REREAD_GROWTH = 1.4
 _REVISIT_GROWTH = 1.08
 _FOREIGN_EVIDENCE, _UNREAD_EVIDENCE = 0.8, 1.2
 _EAGER_LOOKS = 5
-_PASSING_GROWTH_PER_S = 0.22
+_PASSING_GROWTH_PER_S, _PASSING_GROWTH = 0.3, 0.15
 _SIZE_NOISE = 0.02
 _SIGN_CORE = 0.72
 
@@ -101,4 +101,4 @@ class Track:
             sum((s - start - rate * t) ** 2 for t, s in zip(times, sizes, strict=True)) / (len(times) - 2)
         )
         error = max(scatter, _SIZE_NOISE) / (float(np.std(times)) * math.sqrt(len(times)))
-        return rate > _PASSING_GROWTH_PER_S and rate > 0.1 + 3.5 * error
+        return rate > _PASSING_GROWTH_PER_S and rate > 0.1 + 3.5 * error and rate * times[-1] > _PASSING_GROWTH

@@ -32,23 +32,22 @@ class LetterRules(NamedTuple):
 
 
 @njit(cache=True)
-def find_pieces(widths: Widths, luma: Plane, chroma: Plane) -> Pieces:
-    """Joins neighbouring pixels of a similar stroke width."""
+def _flood(widths: Widths, luma: Plane, chroma: Plane) -> Pieces:
     rows, columns = widths.shape
     waiting, stack = widths.copy(), np.empty((np.count_nonzero(widths), 2), np.int32)
     pieces, count = np.empty((len(stack) // _MIN_PIXELS, 9)), 0
-    for first_x in range(columns):
-        for first_y in range(rows):
+    for first_y in range(rows):
+        for first_x in range(columns):
             if waiting[first_y, first_x] == 0:
                 continue
             waiting[first_y, first_x], stack[0, 0], stack[0, 1], depth = 0, first_y, first_x, 1
-            top, right, bottom, pixels = first_y, first_x, first_y, 0
+            left, right, bottom, pixels = first_x, first_x, first_y, 0
             total = squares = ink_y = ink_u = ink_v = 0.0
             while depth:
                 depth -= 1
                 y, x = stack[depth, 0], stack[depth, 1]
                 width = widths[y, x]
-                top, right, bottom, pixels = min(top, y), max(right, x), max(bottom, y), pixels + 1
+                left, right, bottom, pixels = min(left, x), max(right, x), max(bottom, y), pixels + 1
                 total, squares = total + width, squares + width * width
                 ink_y, ink_u, ink_v = (
                     ink_y + luma[y, x],
@@ -57,7 +56,7 @@ def find_pieces(widths: Widths, luma: Plane, chroma: Plane) -> Pieces:
                 )
                 for near_y in range(max(y - 1, 0), min(y + 2, rows)):
                     for near_x in range(max(x - 1, 0), min(x + 2, columns)):
-                        other = waiting[near_y, near_x]
+                        other = waiting[np.uint32(near_y), np.uint32(near_x)]  # unsigned skips a wrap check
                         if other and max(width, other) <= _NEIGHBOUR_WIDTH_RATIO * min(width, other):
                             waiting[near_y, near_x], stack[depth, 0], stack[depth, 1] = 0, near_y, near_x
                             depth += 1
@@ -65,11 +64,17 @@ def find_pieces(widths: Widths, luma: Plane, chroma: Plane) -> Pieces:
                 stroke = total / pixels
                 deviation = np.sqrt(max(squares / pixels - stroke * stroke, 0.0))
                 piece = pieces[count]
-                piece[LEFT], piece[TOP], piece[RIGHT], piece[BOTTOM] = first_x, top, right + 1, bottom + 1
+                piece[LEFT], piece[TOP], piece[RIGHT], piece[BOTTOM] = left, first_y, right + 1, bottom + 1
                 piece[STROKE], piece[STROKE_DEVIATION] = stroke, deviation
                 piece[INK_Y], piece[INK_U], piece[INK_V] = ink_y / pixels, ink_u / pixels, ink_v / pixels
                 count += 1
     return pieces[:count]
+
+
+def find_pieces(widths: Widths, luma: Plane, chroma: Plane) -> Pieces:
+    """Joins neighbouring pixels of a similar stroke width."""
+    pieces = _flood(widths, luma, chroma)
+    return pieces[pieces[:, LEFT].argsort(kind="stable")]
 
 
 @njit(cache=True)

@@ -33,9 +33,9 @@ def find_edges(luma: Plane, strength: float) -> Edges:
 
 @njit(cache=True)
 def _cast_rays(edges: Edges, direction: float, longest_px: float, widths: Widths) -> NDArray[np.float32]:
-    """Writes each ray's length along it. Returns rows of start x, y, step x, y and step count."""
+    """Writes each ray's length along it. Returns rows of start x, y, step x, y, step count and length."""
     rows, columns = widths.shape
-    rays, count = np.empty((np.count_nonzero(edges.mask), 5), np.float32), 0
+    rays, count = np.empty((np.count_nonzero(edges.mask), 6), np.float32), 0
     for y in range(rows):
         for x in range(columns):
             if not edges.mask[y, x]:
@@ -60,7 +60,8 @@ def _cast_rays(edges: Edges, direction: float, longest_px: float, widths: Widths
                 if cosine < _OPPOSITE_COSINE:
                     ray = rays[count]
                     ray[0], ray[1], ray[2], ray[3], ray[4] = x + 0.5, y + 0.5, step_x, step_y, step
-                    _lower(widths, ray, np.float32(step * step_px))
+                    ray[5] = step * step_px
+                    _lower(widths, ray, ray[5])
                     count += 1
                 break
     return rays[:count]
@@ -86,7 +87,11 @@ def stroke_widths(edges: Edges, dark_on_light: bool, longest_px: float) -> Width
     rays = _cast_rays(edges, -1.0 if dark_on_light else 1.0, longest_px, widths)
     met = np.empty(int(longest_px) + 2, np.float32)
     for ray in rays:  # the median pass: a ray along a stroke or into a corner is too long
-        count = int(ray[4]) + 1
+        count, narrower = int(ray[4]) + 1, 0
+        for step in range(count):
+            narrower += widths[_along(widths, ray, step)] < ray[5]
+        if narrower <= count // 2:  # most rays are their own median, and need no sorting
+            continue
         for step in range(count):
             width, place = widths[_along(widths, ray, step)], step
             while place and met[place - 1] > width:
