@@ -34,11 +34,11 @@ def find_edges(luma: Plane, strength: float) -> Edges:
 @njit(cache=True)
 def _cast_rays(edges: Edges, direction: float, longest_px: float, widths: Widths) -> NDArray[np.float32]:
     """Writes each ray's length along it. Returns rows of start x, y, step x, y, step count and length."""
-    rows, columns = widths.shape
+    (rows, columns), mask = widths.shape, edges.mask
     rays, count = np.empty((np.count_nonzero(edges.mask), 6), np.float32), 0
     for y in range(rows):
         for x in range(columns):
-            if not edges.mask[y, x]:
+            if not mask[y, x]:
                 continue
             gx, gy = np.float32(edges.dx[y, x]), np.float32(edges.dy[y, x])
             major, magnitude = max(abs(gx), abs(gy)), np.sqrt(gx * gx + gy * gy)
@@ -49,9 +49,9 @@ def _cast_rays(edges: Edges, direction: float, longest_px: float, widths: Widths
                 if not (0 <= at_x < columns and 0 <= at_y < rows):
                     break
                 # A diagonal step can slip between two pixels of a diagonal edge.
-                hit_y = last_y if step > 1 and not edges.mask[at_y, at_x] else at_y
-                last_y = at_y
-                if not edges.mask[hit_y, at_x]:
+                here, beside = mask[np.uint32(at_y), np.uint32(at_x)], mask[np.uint32(last_y), np.uint32(at_x)]
+                hit_y, last_y = at_y if here else last_y, at_y
+                if not here | beside or (step == 1 and not here):
                     continue
                 hx, hy = np.float32(edges.dx[hit_y, at_x]), np.float32(edges.dy[hit_y, at_x])
                 cosine = (gx * hx + gy * hy) / (magnitude * np.sqrt(hx * hx + hy * hy))
@@ -71,13 +71,14 @@ def _cast_rays(edges: Edges, direction: float, longest_px: float, widths: Widths
 def _lower(widths: Widths, ray: NDArray[np.float32], width: np.float32) -> None:
     for step in range(int(ray[4]) + 1):
         y, x = _along(widths, ray, step)
-        if widths[y, x] == 0 or width < widths[y, x]:
-            widths[y, x] = width
+        widths[y, x] = min(widths[y, x], width) if widths[y, x] else width
 
 
 @njit(cache=True)
-def _along(widths: Widths, ray: NDArray[np.float32], step: int) -> tuple[int, int]:
-    return min(int(ray[1] + step * ray[3]), widths.shape[0] - 1), min(int(ray[0] + step * ray[2]), widths.shape[1] - 1)
+def _along(widths: Widths, ray: NDArray[np.float32], step: int) -> tuple[np.uint32, np.uint32]:
+    """Unsigned, which spares numba a check for negative indices at every pixel."""
+    y, x = ray[1] + np.float32(step) * ray[3], ray[0] + np.float32(step) * ray[2]
+    return np.uint32(min(int(y), widths.shape[0] - 1)), np.uint32(min(int(x), widths.shape[1] - 1))
 
 
 @njit(cache=True)
