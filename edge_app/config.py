@@ -42,6 +42,22 @@ class BudgetConfig(Struct, frozen=True):
     memory_mb: Annotated[int, Meta(gt=0)] = 800
 
 
+DetectorName = Literal["roi", "swt", "threshold", "stroke"]
+
+
+class DetectionConfig(Struct, frozen=True):
+    detector: DetectorName = "roi"
+    threshold_windows: Literal["stripes", "sliding"] = "sliding"
+    confirm_by_threshold: bool = False
+    swt: bool = True
+    validator: bool = True
+
+
+class TrackingConfig(Struct, frozen=True):
+    method: Literal["thog", "hsv", "detection", "centroid"] = "thog"
+    votes: bool = True
+
+
 class InferenceConfig(Struct, frozen=True):
     providers: list[Literal["tensorrt", "cuda"]] = []
     precision: Literal["fp32", "fp16"] = "fp32"
@@ -106,6 +122,8 @@ class Config(Struct, frozen=True):
     hw: str | None = None
     camera: CameraConfig = field(default_factory=CameraConfig)
     budget: BudgetConfig = field(default_factory=BudgetConfig)
+    detection: DetectionConfig = field(default_factory=DetectionConfig)
+    tracking: TrackingConfig = field(default_factory=TrackingConfig)
     inference: InferenceConfig = field(default_factory=InferenceConfig)
     placement: PlacementConfig = field(default_factory=PlacementConfig)
     models: ModelsConfig = field(default_factory=ModelsConfig)
@@ -124,6 +142,10 @@ def load_config(path: Path | None, region: str | None = None, defaults: Mapping[
         config = replace(Config(), **defaults or {})
     region = region or config.region
     return replace(config, region=country_code(region) if region else None)
+
+
+def with_detector(config: Config, detector: DetectorName | None) -> Config:
+    return replace(config, detection=replace(config.detection, detector=detector or config.detection.detector))
 
 
 def _anchored(config: Config, folder: Path) -> Config:

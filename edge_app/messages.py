@@ -66,6 +66,13 @@ class Still(Struct, frozen=True):
     signs: list[Sign]
 
 
+class Position(Struct, frozen=True):
+    """Where the vehicle said it was, in WGS 84 degrees."""
+
+    latitude: Annotated[float, Meta(ge=-90, le=90)]
+    longitude: Annotated[float, Meta(ge=-180, le=180)]
+
+
 class Message(Struct, frozen=True, kw_only=True):
     """`run` changes when the service restarts. `seq` counts from 0 in each topic, so a jump is a gap."""
 
@@ -105,6 +112,7 @@ class SignMessage(Message, frozen=True, kw_only=True):
     confidence: Probability
     first_seen_ns: Instant
     last_seen_ns: Instant
+    position: Position | None = None
 
 
 class ConditionalLimit(Struct, frozen=True):

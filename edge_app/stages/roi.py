@@ -35,6 +35,8 @@ class RoiStage(Stage):
         decode_words(np.zeros((5, 2, 2), np.float32))
 
     def find(self, picture: Picture, limits: WorkLimits) -> Findings:
+        if self.config.detection.detector != "roi":  # the swt stage then searches the whole frame
+            return Findings()
         return self._finder.find(picture, limits, self._settled)
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
@@ -49,6 +51,7 @@ class RoiStage(Stage):
             pause_ns = interval_ns / _LOOKS_PER_KEY_FRAME
             if (
                 message.looks
+                and self.config.detection.detector == "roi"
                 and self._look_ns + pause_ns <= message.ref.capture_ns <= self._key_ns + interval_ns - pause_ns / 2
             ):
                 return self._examine(message.ref, message)

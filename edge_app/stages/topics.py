@@ -73,5 +73,17 @@ class Tracks(Topic, frozen=True):
     first_seen_ns: dict[int, int]
 
 
+class Hints(Topic, frozen=True):
+    """Everything fresh that the vehicle has said; it holds until the next. Boxes are in shares of the frame.
+
+    A positive yaw rate turns left.
+    """
+
+    speed_mps: float | None = None
+    yaw_rate_dps: float | None = None
+    look: list[Box] = []
+    ignore: list[Box] = []
+
+
 class Load(Topic, frozen=True):
     level: int

@@ -1,0 +1,40 @@
+"""Commands that measure and check."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edge_app.cli.options import AsJson, ConfigFile, Hardware
+
+commands = typer.Typer()
+
+
+@commands.command()
+def profile(
+    hw: Hardware = None,
+    config: ConfigFile = None,
+    source: Annotated[str | None, typer.Option(help="A clip, which loops, or a camera; else the demo drive.")] = None,
+    budget_ms: Annotated[float | None, typer.Option(min=0.01, max=1000, help="Instead of the profile's.")] = None,
+    seconds: Annotated[float, typer.Option(min=2, max=3600, help="How long to measure.")] = 12,
+    publish: Annotated[str | None, typer.Option(metavar="ENDPOINT", help="Let others subscribe to the trial.")] = None,
+    html: Annotated[Path | None, typer.Option(help="Write a report with plots.")] = None,
+    trace: Annotated[Path | None, typer.Option(help="Write a trace for Perfetto.")] = None,
+    tune: Annotated[bool, typer.Option("--tune", help="Find the best settings that hold on this machine.")] = False,
+    out: Annotated[Path, typer.Option(help="Where --tune writes its profile.")] = Path("tuned.toml"),
+    as_json: AsJson = False,
+) -> None:
+    """Say whether this machine holds a hardware profile's budget. Exits 1 if not."""
+    from edge_app.cli import profiling
+    from edge_app.profiling.plan import make_plan
+
+    plan = make_plan(config, hw, source, budget_ms, seconds, publish, on_this_machine=tune)
+    raise typer.Exit(profiling.profile(plan, out if tune else None, html, trace, as_json))
+
+
+@commands.command()
+def doctor(config: ConfigFile = None, hw: Hardware = None, as_json: AsJson = False) -> None:
+    """Say what is wrong with this installation, and the fix. Exits 1 if anything is."""
+    from edge_app.cli import doctor as command
+
+    raise typer.Exit(command.doctor(config, hw, as_json))

@@ -1,0 +1,20 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+ConfigFile = Annotated[Path | None, typer.Option("--config", help="TOML config file.", readable=False)]
+Region = Annotated[str | None, typer.Option(help="ISO 3166-1 alpha-2 country; gives round signs their unit.")]
+Hardware = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A shipped hardware profile, or the path of your own.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines and nothing else.")]
+Threads = Annotated[
+    int | None, typer.Option(min=1, max=256, help="Most threads to use; 1 unless the config says more.")
+]
+Detector = Annotated[
+    Literal["roi", "swt", "threshold", "stroke"] | None,
+    typer.Option(case_sensitive=False, help="roi is the default chain; the others are the papers' detectors."),
+]
