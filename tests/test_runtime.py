@@ -4,16 +4,20 @@ import os
 import signal
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge_app.config import BudgetConfig
+from edge_app.camera.files import play
+from edge_app.config import BudgetConfig, CameraConfig, Config
+from edge_app.errors import SignTrackError
 from edge_app.messages import TrackedWord
 from edge_app.picture import Picture
 from edge_app.runtime.board import Report, SharedValue
 from edge_app.runtime.budget import LoadGovernor, at_level
 from edge_app.runtime.deadlines import FrameAnswers
 from edge_app.runtime.mailbox import Mailbox
+from edge_app.runtime.replay import replay
 from edge_app.runtime.ring import SLOTS, FrameRef, FrameRing
 from edge_app.runtime.systemd import QuietHandler
 from edge_app.stages import table
@@ -124,3 +128,25 @@ def test_logs_cannot_flood_the_journal(capsys, monkeypatch):
     for count in range(1000):
         handler.emit(logging.LogRecord("x", logging.WARNING, "", 0, "camera lost %s", (count,), None))
     assert capsys.readouterr().err.splitlines() == [f"<4>camera lost {count}" for count in range(5)]
+
+
+def test_supplied_pictures_are_pulled_one_at_a_time_and_answered_as_their_file_is(limit_clip):
+    pulled = []
+
+    def pictures():
+        for picture, time_ns in play(limit_clip, 30, 0, 1):
+            pulled.append(picture)
+            yield picture, time_ns
+
+    messages, frames = replay(Config(), pictures=pictures()), []
+    for message in messages:
+        if message.topic == "frame":
+            frames.append(message)
+            assert len(pulled) == message.frame + 1
+            assert np.array_equal(messages.picture(message).luma, pulled[-1].luma)
+    from_file = replay(Config(camera=CameraConfig(source=str(limit_clip))))
+    assert len(frames) == 54 and frames == [message for message in from_file if message.topic == "frame"]
+    with pytest.raises(SignTrackError, match="no longer held"):
+        messages.picture(frames[0])
+    with pytest.raises(SignTrackError, match="times must rise"):
+        list(replay(Config(), pictures=[(pulled[0], 5), (pulled[1], 5)]))

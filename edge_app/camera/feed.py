@@ -6,7 +6,7 @@ import itertools
 import logging
 import shutil
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -68,10 +68,19 @@ def _masked(picture: Picture, config: CameraConfig) -> Picture:
     return picture
 
 
-def _shots(pictures: files.Timed, config: CameraConfig, watch: PictureWatch) -> Iterator[Shot]:
+def _shots(pictures: Iterable[tuple[Picture, int]], config: CameraConfig, watch: PictureWatch) -> Iterator[Shot]:
     for index, (picture, time_ns) in enumerate(pictures):
         upright = picture.turned(config.rotation // 90)
         yield Shot(_masked(upright, config), time_ns, watch.state(upright.luma, time_ns), index == 0)
+
+
+def supplied_shots(pictures: Iterable[tuple[Picture, int]], config: CameraConfig) -> Iterator[Shot]:
+    before_ns = None
+    for shot in _shots(pictures, config, PictureWatch()):
+        if before_ns is not None and shot.time_ns <= before_ns:
+            raise SignTrackError(f"the pictures' times must rise, but {shot.time_ns} ns follows {before_ns} ns")
+        before_ns = shot.time_ns
+        yield shot
 
 
 def file_shots(config: CameraConfig, from_ns: int, threads: int) -> Generator[Shot, None, None]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import heapq
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from edge_app.camera.feed import check_source
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
 from edge_app.hardware.profiles import AS_IT_IS, Timing
-from edge_app.messages import Message
+from edge_app.messages import FrameMessage, Message
+from edge_app.picture import Picture
 from edge_app.runtime.board import Board
 from edge_app.runtime.mailbox import Mailbox
 from edge_app.runtime.ring import FrameRing
@@ -19,10 +20,35 @@ from edge_app.stages.stage import Context
 from edge_app.stages.topics import Topic
 
 
-def replay(config: Config, timing: Timing = AS_IT_IS) -> Iterator[Message]:
-    """Everything that the service would publish for `config.camera.source`, on a board with this `timing`."""
-    check_source(config.camera.source)
-    context = Context(config, FrameRing(), Board(table.NAMES))
+class Replay(Iterator[Message]):
+    """The messages of a replay, made as they are asked for."""
+
+    def __init__(self, context: Context, timing: Timing) -> None:
+        self._ring, self._messages = context.ring, _drive(context, timing)
+
+    def __next__(self) -> Message:
+        return next(self._messages)
+
+    def picture(self, message: FrameMessage) -> Picture:
+        """A copy of the upright, masked picture that `message` answers. Ask before taking many more messages."""
+        ref = self._ring.find(message.frame)
+        picture = self._ring.copy(ref) if ref else None
+        if picture is None:
+            raise SignTrackError(f"the picture of frame {message.frame} is no longer held")
+        return picture
+
+
+def replay(config: Config, timing: Timing = AS_IT_IS, pictures: Iterable[tuple[Picture, int]] | None = None) -> Replay:
+    """Everything that the service would publish for `config.camera.source`, on a board with this `timing`.
+
+    `pictures`, each with its rising time in nanoseconds, take the place of that source and are pulled one at a time.
+    """
+    if pictures is None:
+        check_source(config.camera.source)
+    return Replay(Context(config, FrameRing(), Board(table.NAMES), pictures=pictures), timing)
+
+
+def _drive(context: Context, timing: Timing) -> Iterator[Message]:
     stages = {spec: spec.build(context) for spec in table.STAGES}
     mailboxes = {spec: Mailbox(spec, stage.report) for spec, stage in stages.items()}
     free_ns, order = dict.fromkeys(stages, 0), itertools.count()

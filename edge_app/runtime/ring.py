@@ -33,6 +33,7 @@ class FrameRing:
     def __init__(self) -> None:
         memory = mmap.mmap(-1, mmap.PAGESIZE + SLOTS * _SLOT_BYTES, mmap.MAP_SHARED | _MAP_NORESERVE)
         self._frames = np.frombuffer(memory, np.int64, SLOTS)
+        self._details = np.frombuffer(memory, np.int64, 4 * SLOTS, self._frames.nbytes).reshape(SLOTS, -1)
         self._slots = np.frombuffer(memory, np.uint8, offset=mmap.PAGESIZE).reshape(SLOTS, -1)
         self._frames[:] = _BEING_WRITTEN
 
@@ -44,7 +45,21 @@ class FrameRing:
         self._frames[ref.frame % SLOTS] = _BEING_WRITTEN
         target = self.view(ref)
         target.luma[:], target.chroma[:] = picture.luma, picture.chroma
+        self._details[ref.frame % SLOTS] = ref.capture_ns, *ref.size, ref.scene
         self._frames[ref.frame % SLOTS] = ref.frame
+
+    def find(self, frame: int) -> FrameRef | None:
+        capture_ns, width, height, scene = self._details[frame % SLOTS].tolist()
+        ref = FrameRef(frame, capture_ns, (width, height), scene)
+        return ref if frame >= 0 and self.holds(ref) else None
+
+    def copy(self, ref: FrameRef) -> Picture | None:
+        """None if the frame has gone."""
+        if not self.holds(ref):
+            return None
+        view = self.view(ref)
+        picture = Picture(view.luma.copy(), view.chroma.copy())
+        return picture if self.holds(ref) else None
 
     def holds(self, ref: FrameRef) -> bool:
         """Ask before using a view, and again after: if the frame went meanwhile, the result is torn."""

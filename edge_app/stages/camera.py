@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from edge_app.camera.address import is_live
-from edge_app.camera.feed import Outage, Shot, camera_shots, file_shots
+from edge_app.camera.feed import Outage, Shot, camera_shots, file_shots, supplied_shots
 from edge_app.errors import SignTrackError
 from edge_app.runtime.ring import FrameRef
 from edge_app.stages.stage import Context, Outgoing, Stage
@@ -22,6 +22,8 @@ _WAIT_S = 0.1
 _HEAD_START_NS = 100_000_000
 _MOST_LATENESS_NS = 500_000_000
 _HUNG_TIMEOUTS, _HUNG_EXTRA_S = 3, 6
+_ANSWER_FIRST_NS = 4_000_000
+"""A caller who supplies the pictures is asked for the next only after this, and so has the last one's answer."""
 Item = Shot | Outage | Ended
 
 
@@ -63,21 +65,27 @@ class ReadAhead:
 class CameraStage(Stage):
     def __init__(self, name: str, context: Context) -> None:
         super().__init__(name, context)
-        camera, self._position = self.config.camera, self.keepsake.read(Position)
-        self._live = is_live(camera.source)
-        threads = _DECODER_THREADS if context.run else self.config.models.threads
-        items = _until_the_end(
-            camera_shots(camera) if self._live else file_shots(camera, self._position.file_ns, threads)
-        )
+        self._position = self.keepsake.read(Position)
+        self._live = context.pictures is None and is_live(self.config.camera.source)
+        items = _until_the_end(self._shots())
         self._items: Iterator[Item | None] = iter(ReadAhead(items)) if context.run else items
         self._waiting: Shot | None = None
         self._last: FrameRef | None = None
         self._file_start_ns, self._interval_ns, self._silent_s = 0, _HEAD_START_NS, 0.0
         self.wake_ns = 0
 
+    def _shots(self) -> Iterator[Shot | Outage]:
+        camera = self.config.camera
+        if self.context.pictures is not None:
+            return supplied_shots(self.context.pictures, camera)
+        threads = _DECODER_THREADS if self.context.run else self.config.models.threads
+        return camera_shots(camera) if self._live else file_shots(camera, self._position.file_ns, threads)
+
     def tick(self, now_ns: int) -> Outgoing:
         if self._waiting:
             shot, self._waiting = self._waiting, None
+            if self.context.pictures is not None:
+                self.wake_ns = now_ns + _ANSWER_FIRST_NS
             return self._deliver(shot, self._file_start_ns + shot.time_ns)
         item = next(self._items)
         self._silent_s = self._silent_s + _WAIT_S if item is None else 0.0

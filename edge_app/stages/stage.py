@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
@@ -33,13 +33,14 @@ class Trial:
 
 @dataclass(frozen=True)
 class Context:
-    """`run` is the run's id, and is empty when the clock is virtual."""
+    """`run` is the run's id, and is empty when the clock is virtual. `pictures` take the place of the camera."""
 
     config: Config
     ring: FrameRing
     board: Board
     run: str = ""
     trial: Trial = field(default_factory=Trial)
+    pictures: Iterable[tuple[Picture, int]] | None = None
 
 
 class Stage:
