@@ -19,15 +19,19 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Seconds = Annotated[float, Meta(gt=0, le=7 * 86400)]
 CanId = Annotated[int, Meta(ge=0, le=0x1FFFFFFF)]
 Core = Annotated[int, Meta(ge=0)]
+Rotation = Literal[0, 90, 180, 270]
+Mask = tuple[Share, Share, Share, Share]
 _MAX_STANDARD_CAN_ID = 0x7FF
 
 
 class CameraConfig(Struct, frozen=True):
+    """A recording supplies the `rotation` and `masks` that are left unset."""
+
     source: str = "/dev/video0"
     loop: bool = False
     folder_fps: Annotated[float, Meta(ge=0.1, le=240)] = 30.0
-    rotation: Literal[0, 90, 180, 270] = 0
-    masks: list[tuple[Share, Share, Share, Share]] = []
+    rotation: Rotation | None = None
+    masks: list[Mask] | None = None
     options: dict[str, str | int] = {}
     timeout_s: Seconds = 3.0
     recovery_file: str | None = None
@@ -117,6 +121,21 @@ class SerialConfig(Struct, frozen=True):
     baud: Annotated[int, Meta(gt=0)] = 115_200
 
 
+class RecordingConfig(Struct, frozen=True):
+    folder: str | None = None
+    pictures: Literal["all", "signs"] = "all"
+    before_s: Annotated[float, Meta(ge=0, le=30)] = 3.0
+    after_s: Annotated[float, Meta(ge=0, le=600)] = 2.0
+    max_mb: Annotated[int, Meta(ge=1)] = 10_000
+    encode: bool = False
+
+
+class HintsConfig(Struct, frozen=True):
+    endpoint: str | None = None
+    max_age_s: Annotated[float, Meta(ge=0.05, le=60)] = 1.0
+    position_max_age_s: Annotated[float, Meta(ge=0.05, le=60)] = 2.0
+
+
 class Config(Struct, frozen=True):
     region: str | None = None
     hw: str | None = None
@@ -132,6 +151,8 @@ class Config(Struct, frozen=True):
     publish: PublishConfig = field(default_factory=PublishConfig)
     can: CanConfig = field(default_factory=CanConfig)
     serial: SerialConfig = field(default_factory=SerialConfig)
+    recording: RecordingConfig = field(default_factory=RecordingConfig)
+    hints: HintsConfig = field(default_factory=HintsConfig)
 
 
 def load_config(path: Path | None, region: str | None = None, defaults: Mapping[str, Struct] | None = None) -> Config:
@@ -166,4 +187,5 @@ def _anchored(config: Config, folder: Path) -> Config:
         ),
         signs=SignsConfig([anchor(name) for name in config.signs.rules]),
         limit=replace(limit, state_file=limit.state_file and anchor(limit.state_file)),
+        recording=replace(config.recording, folder=config.recording.folder and anchor(config.recording.folder)),
     )

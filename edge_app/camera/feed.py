@@ -70,7 +70,7 @@ def _masked(picture: Picture, config: CameraConfig) -> Picture:
 
 def _shots(pictures: Iterable[tuple[Picture, int]], config: CameraConfig, watch: PictureWatch) -> Iterator[Shot]:
     for index, (picture, time_ns) in enumerate(pictures):
-        upright = picture.turned(config.rotation // 90)
+        upright = picture.turned((config.rotation or 0) // 90)
         yield Shot(_masked(upright, config), time_ns, watch.state(upright.luma, time_ns), index == 0)
 
 

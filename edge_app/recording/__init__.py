@@ -1,0 +1,1 @@
+"""Drives kept as MCAP files."""
