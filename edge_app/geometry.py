@@ -60,5 +60,9 @@ def clip(box: Box, size: tuple[int, int]) -> Box:
     return left, top, max(right - left, 0.0), max(bottom - top, 0.0)
 
 
+def in_pixels(shares: Box, size: tuple[int, int]) -> Box:
+    return shares[0] * size[0], shares[1] * size[1], shares[2] * size[0], shares[3] * size[1]
+
+
 def rounded(box: Box) -> Box:
     return round(box[0], 1), round(box[1], 1), round(box[2], 1), round(box[3], 1)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from edge_app.assets import MODELS
-from edge_app.config import BudgetConfig
+from edge_app.config import Config
 from edge_app.findings import Findings, WordRegion
 from edge_app.geometry import around, iou, union
 from edge_app.inference import Model
@@ -19,7 +19,7 @@ WORD = lettering("Harbor", (200, 70))
 
 @pytest.fixture
 def tracker():
-    return Tracker(partial(textness, Model(MODELS / "validator.onnx")), itertools.count(1), BudgetConfig())
+    return Tracker(partial(textness, Model(MODELS / "validator.onnx")), itertools.count(1), Config())
 
 
 def passing(index, hidden=False):

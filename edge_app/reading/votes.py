@@ -96,6 +96,9 @@ class WordRecord:
             self._bad_reads = 0
         elif word.box[3] >= _GIBBERISH_HEIGHT_PX:
             self._bad_reads += 1
+        self._take_read(word)
+
+    def _take_read(self, word: WordRegion) -> None:
         key, quality = word.text and _plain(word.text), _size_quality(word.box[3]) * (0.3 + word.sharpness)
         self._votes.add(key, word.confidence, quality)
         leader, confidence, looks = self._votes.leader()
@@ -113,6 +116,14 @@ class WordRecord:
             self.text = None
         self.foreign = leader is None and looks >= 2
         self.settled = looks >= 3 and confidence >= 0.95 and key == leader
+
+
+class LatestRead(WordRecord):
+    """A record without votes, to measure what they add."""
+
+    def _take_read(self, word: WordRegion) -> None:
+        self.text = word.text if word.text and word.confidence >= _TRUSTED_TEXT else None
+        self.confidence, self.foreign = word.confidence, word.text is None
 
 
 class SignRecord:

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge_app.findings import Findings
-from edge_app.geometry import Box
+from edge_app.geometry import Box, in_pixels
 from edge_app.picture import Picture
 from edge_app.runtime import budget
 from edge_app.runtime.ring import FrameRef
 from edge_app.stages.stage import Context, Outgoing, Stage
-from edge_app.stages.topics import Captured, Focus, Load, Regions, Topic
+from edge_app.stages.topics import Captured, Focus, Hints, Load, Regions, Topic
 from edge_app.vision.maps import decode_words
 from edge_app.vision.regions import RegionFinder, WorkLimits
 
@@ -28,6 +28,7 @@ class RoiStage(Stage):
         self._finder = RegionFinder(self.load_model("roi"), self.load_model("sign_face"))
         self._level, self._budget = 0, self.config.budget
         self._settled: Sequence[Box] = ()
+        self._hints = Hints()
         self._key_ns = self._look_ns = -(1 << 62)
 
     @staticmethod
@@ -37,12 +38,15 @@ class RoiStage(Stage):
     def find(self, picture: Picture, limits: WorkLimits) -> Findings:
         if self.config.detection.detector != "roi":  # the swt stage then searches the whole frame
             return Findings()
-        return self._finder.find(picture, limits, self._settled)
+        wanted = [in_pixels(box, picture.size) for box in self._hints.look]
+        return self._finder.find(picture, limits, self._settled, wanted)
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
-        interval_ns = self._budget.key_interval_ms * 1e6
+        interval_ns = 0 if self.config.tracking.method == "detection" else self._budget.key_interval_ms * 1e6
         if isinstance(message, Load):
             self._level, self._budget = message.level, budget.at_level(self.config.budget, message.level)
+        elif isinstance(message, Hints):
+            self._hints = message
         elif isinstance(message, Captured) and message.ref.capture_ns - self._key_ns >= interval_ns:
             self._key_ns = message.ref.capture_ns
             return self._examine(message.ref, None)
@@ -51,6 +55,7 @@ class RoiStage(Stage):
             pause_ns = interval_ns / _LOOKS_PER_KEY_FRAME
             if (
                 message.looks
+                and interval_ns
                 and self.config.detection.detector == "roi"
                 and self._look_ns + pause_ns <= message.ref.capture_ns <= self._key_ns + interval_ns - pause_ns / 2
             ):
@@ -63,6 +68,7 @@ class RoiStage(Stage):
         self._look_ns, self._finder.left_out = ref.capture_ns, 0
         if ring.holds(ref):
             picture = ring.view(ref)
+            self._finder.ignored = [in_pixels(box, picture.size) for box in self._hints.ignore]
             findings = (
                 self._finder.revisit(picture, list(focus.looks.values()), limits)
                 if focus

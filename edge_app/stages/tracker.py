@@ -3,30 +3,48 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
+from edge_app.geometry import Box
+from edge_app.picture import Plane
 from edge_app.reading.meaning import Interpreter
 from edge_app.reading.rules import load_rules
 from edge_app.runtime import budget
 from edge_app.runtime.ring import SLOTS, FrameRef
 from edge_app.stages.stage import Context, Outgoing, Stage
-from edge_app.stages.topics import Captured, Focus, Load, Readings, Topic, Tracks
+from edge_app.stages.topics import Captured, Focus, Hints, Load, Readings, Topic, Tracks
 from edge_app.tracking import appearance, particles
 from edge_app.tracking.attention import settled_boxes, wanted_looks
 from edge_app.tracking.scene import Scene
 from edge_app.tracking.tracker import Frame, Tracker
+from edge_app.tracking.vehicle import VehicleMotion
 from edge_app.vision.validator import textness
 
 _LONGEST_GAP_NS = 1_100_000_000
 
 
+def _no_opinion(_luma: Plane, boxes: Sequence[Box]) -> list[float]:
+    return [0.0] * len(boxes)
+
+
+def _follow_once(chroma: Plane | None) -> None:
+    luma, poses, noise = np.zeros((8, 8), np.uint8), np.ones((1, 4)), np.zeros((particles.LAYERS, 1, 4))
+    templates = appearance.templates(luma, chroma, poses)
+    particles.follow(luma, chroma, poses, np.ones(1), np.zeros((1, 1, 4)), templates, noise)
+
+
 class TrackerStage(Stage):
     def __init__(self, name: str, context: Context) -> None:
         super().__init__(name, context)
-        self._textness = partial(textness, self.load_model("validator"))
+        self._textness = (
+            partial(textness, self.load_model("validator")) if self.config.detection.validator else _no_opinion
+        )
+        self._by_colour, self._vehicle = self.config.tracking.method == "hsv", VehicleMotion()
+        if self._by_colour:
+            _follow_once(np.zeros((2, 4, 4), np.uint8))
         self._interpreter = Interpreter(load_rules(self.config.signs.rules), self.config.region)
         self._ids, self._level = self._new_ids(), 0
         self._examined: FrameRef | None = None
@@ -34,19 +52,13 @@ class TrackerStage(Stage):
 
     @staticmethod
     def compile_kernels() -> None:
-        luma, poses = np.zeros((8, 8), np.uint8), np.ones((1, 4))
-        particles.follow(
-            luma,
-            poses,
-            np.ones(1),
-            np.zeros((1, 1, 4)),
-            appearance.templates(luma, poses),
-            np.zeros((particles.LAYERS, 1, 4)),
-        )
+        _follow_once(None)
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
         if isinstance(message, Load):
             self._level = message.level
+        elif isinstance(message, Hints):
+            self._vehicle = VehicleMotion(message.speed_mps or 0.0, message.yaw_rate_dps or 0.0)
         elif isinstance(message, Captured):
             return self._advance(message.ref)
         elif isinstance(message, Readings):
@@ -60,12 +72,13 @@ class TrackerStage(Stage):
             yield identity
 
     def _forget(self) -> None:
-        self._tracker = Tracker(self._textness, self._ids, self.config.budget)
+        self._tracker = Tracker(self._textness, self._ids, self.config)
         self._scene = Scene(self._interpreter)
         self._refs: deque[FrameRef] = deque(maxlen=SLOTS)
 
     def _frame(self, ref: FrameRef) -> Frame:
-        return Frame(self.context.ring.view(ref).luma, ref.capture_ns)
+        picture = self.context.ring.view(ref)
+        return Frame(picture.luma, ref.capture_ns, picture.chroma if self._by_colour else None)
 
     def _was_overwritten(self, ref: FrameRef) -> bool:
         gone = not self.context.ring.holds(ref)
@@ -81,6 +94,7 @@ class TrackerStage(Stage):
             self._forget()
         self._refs.append(ref)
         self._tracker.budget = budget.at_level(self.config.budget, self._level)
+        self._tracker.vehicle = self._vehicle
         self._tracker.advance(self._frame(ref))
         if self._was_overwritten(ref):
             self._forget()

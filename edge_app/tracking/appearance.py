@@ -1,4 +1,7 @@
-"""A track's looks: T-HOG with each band cut into columns, so that a box cannot slide along its line."""
+"""A track's looks: T-HOG with each band cut into columns, so that a box cannot slide along its line.
+
+Given `chroma`, these functions use the HSV histogram instead. numba compiles only the branch that is taken.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +10,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from edge_app.picture import Plane
+from edge_app.tracking.colours import colour_bins, count_colours
 from edge_app.vision.thog import BANDS, BINS, Floats, add_vote, gradients, sample
 
 COLUMNS = 4
@@ -20,7 +24,7 @@ Pose = NDArray[np.float64]
 
 
 @njit(cache=True, fastmath=True)
-def search_window(luma: Plane, pose: Pose, reach: float) -> tuple[Floats, int, float, float]:
+def search_window(luma: Plane, chroma: Plane | None, pose: Pose, reach: float) -> tuple[Floats, int, float, float]:
     """Integral histograms `reach` heights around a pose: with them a particle's cost ignores its size.
 
     Also returns the box's width in window pixels, and the frame pixels to each window pixel in x and y.
@@ -30,7 +34,10 @@ def search_window(luma: Plane, pose: Pose, reach: float) -> tuple[Floats, int, f
     step_x, step_y = width / columns, height / ROWS_PX
     rows_around, columns_around = int(np.ceil(reach * pose[3] / step_y)), int(np.ceil(reach * pose[3] / step_x))
     patch = np.empty((ROWS_PX + 2 * rows_around + 2, columns + 2 * columns_around + 2), np.float32)
-    sample(luma, pose[0] - patch.shape[1] * step_x / 2, pose[1] - patch.shape[0] * step_y / 2, step_x, step_y, patch)
+    left, top = pose[0] - patch.shape[1] * step_x / 2, pose[1] - patch.shape[0] * step_y / 2
+    sample(luma, left, top, step_x, step_y, patch)
+    if chroma is not None:
+        return colour_bins(patch, chroma, left, top, step_x, step_y), columns, step_x, step_y
     strength, direction = gradients(patch)
     integral = np.zeros((strength.shape[0] + 1, strength.shape[1] + 1, BINS), np.float32)
     running = np.empty(BINS, np.float32)
@@ -43,14 +50,9 @@ def search_window(luma: Plane, pose: Pose, reach: float) -> tuple[Floats, int, f
     return integral, columns, step_x, step_y
 
 
-@njit(cache=True, fastmath=True)
-def root_histogram(integral: Floats, x: float, y: float, width: float, height: float, out: Floats) -> None:
-    """The square root of the histogram of a box, placed from the window's centre, scaled to unit length.
-
-    The dot product of two is their Bhattacharyya coefficient.
-    """
+@njit(cache=True, fastmath=True, inline="always")
+def _count_directions(integral: Floats, left: float, top: float, width: float, height: float, out: Floats) -> None:
     rows, columns = integral.shape[0] - 1, integral.shape[1] - 1
-    left, top = columns / 2 + x - width / 2 + 0.5, rows / 2 + y - height / 2 + 0.5
     for band in range(BANDS):
         y0 = np.uint32(min(max(top + height * band / BANDS, 0), rows))
         y1 = np.uint32(min(max(top + height * (band + 1) / BANDS, 0), rows))
@@ -62,6 +64,21 @@ def root_histogram(integral: Floats, x: float, y: float, width: float, height: f
                 out[start + np.uint32(b)] = (
                     integral[y1, x1, b] - integral[y0, x1, b] - integral[y1, x0, b] + integral[y0, x0, b]
                 )
+
+
+@njit(cache=True, fastmath=True)
+def root_histogram(
+    window: Floats, chroma: Plane | None, x: float, y: float, width: float, height: float, out: Floats
+) -> None:
+    """The square root of the histogram of a box, placed from the window's centre, scaled to unit length.
+
+    The dot product of two is their Bhattacharyya coefficient.
+    """
+    left, top = window.shape[1] / 2 + x - width / 2, window.shape[0] / 2 + y - height / 2
+    if chroma is None:
+        _count_directions(window, left, top, width, height, out)
+    else:
+        count_colours(window, left, top, width, height, out)
     total = np.float32(1e-3)
     for index in range(SIZE):
         out[index] = max(out[index], np.float32(0))
@@ -71,9 +88,9 @@ def root_histogram(integral: Floats, x: float, y: float, width: float, height: f
 
 
 @njit(cache=True)
-def templates(luma: Plane, poses: NDArray[np.float64]) -> Floats:
+def templates(luma: Plane, chroma: Plane | None, poses: NDArray[np.float64]) -> Floats:
     found = np.empty((len(poses), SIZE), np.float32)
     for index in range(len(poses)):
-        integral, columns, _, _ = search_window(luma, poses[index], 0.0)
-        root_histogram(integral, 0.0, 0.0, float(columns), float(ROWS_PX), found[index])
+        window, columns, _, _ = search_window(luma, chroma, poses[index], 0.0)
+        root_histogram(window, chroma, 0.0, 0.0, float(columns), float(ROWS_PX), found[index])
     return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,12 +10,13 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from edge_app.findings import WordRegion
-from edge_app.geometry import Box, covered, shared_height
+from edge_app.geometry import Box, centre, covered, shared_height
 from edge_app.tracking.track import Region, Track
 
 _LEAST_AFFINITY = 0.05
 _POSITION_HEIGHTS, _POSITION_WIDTHS = 0.4, 0.15
 _DOUBLE_IOU = 0.55
+_LINK_HEIGHTS = 3.0
 _LOG_SIZE = 0.28
 _APPEARANCE_DISTANCE = 0.45
 _SAME_TEXT_SLACK, _LOST_SLACK = 3.0, 2.0
@@ -54,6 +56,24 @@ def match(
     seniority = np.array([[1.0 if track.confirmed else 0.5] for track in tracks])
     rows, columns = linear_sum_assignment(affinity * seniority, maximize=True)
     return [(int(row), int(column)) for row, column in zip(rows, columns, strict=True) if affinity[row, column]]
+
+
+def nearest_centroids(
+    tracks: Sequence[Track], boxes_then: Sequence[Box], regions: Sequence[Region]
+) -> list[tuple[int, int]]:
+    """The thesis's linking: the nearest pairs first, whatever they look like."""
+    near = sorted(
+        (distance, row, column)
+        for row, (track, box) in enumerate(zip(tracks, boxes_then, strict=True))
+        for column, region in enumerate(regions)
+        if track.is_word == isinstance(region, WordRegion)
+        and (distance := math.dist(centre(box), centre(region.box))) < _LINK_HEIGHTS * box[3]
+    )
+    pairs: dict[int, int] = {}
+    for _, row, column in near:
+        if row not in pairs and column not in pairs.values():
+            pairs[row] = column
+    return list(pairs.items())
 
 
 def joined_in(box: Box, tracks: Sequence[Track], boxes_then: Sequence[Box]) -> list[Track]:

@@ -53,7 +53,7 @@ class Motion:
         self.height *= nearer
         self.vx *= nearer**2
         self.vy *= nearer**2
-        self._grow_by(self.growth * (nearer - 1))
+        self.grow_by(self.growth * (nearer - 1))
 
     def measure(self, offset: Sequence[float], seconds: float) -> None:
         """Take in a particle filter's mean offset: x and y in pixels, then the logs of width and height."""
@@ -67,7 +67,7 @@ class Motion:
         self.vy += gain * dy / seconds
         self.width *= math.exp(0.5 * zoom + 0.2 * (offset[2] - zoom))
         self.height *= math.exp(0.5 * zoom + 0.2 * (offset[3] - zoom))
-        self._grow_by(0.06 * zoom / max(seconds, 0.03))
+        self.grow_by(0.06 * zoom / max(seconds, 0.03))
         self.surprise += 0.45 * (math.hypot(dx, dy) / self.height - self.surprise)
 
     def fuse(self, then: Box, detected: Box, trust: float, seconds: float) -> None:
@@ -80,7 +80,7 @@ class Motion:
         self.height *= math.exp(trust * taller)
         # Only what width and height agree on is growth; the rest is the detector's framing.
         agreed = min(wider, taller, key=abs) if wider * taller > 0 else 0.0
-        self._grow_by(0.3 * min(max(agreed, -0.2), 0.2) / max(seconds, 0.15))
+        self.grow_by(0.3 * min(max(agreed, -0.2), 0.2) / max(seconds, 0.15))
 
-    def _grow_by(self, change: float) -> None:
+    def grow_by(self, change: float) -> None:
         self.growth = min(max(self.growth + change, _GROWTH_RANGE[0]), _GROWTH_RANGE[1])

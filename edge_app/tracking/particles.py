@@ -59,7 +59,13 @@ def _coefficient(a: Floats, b: Floats) -> float:
 
 @njit(cache=True, fastmath=True)
 def follow(
-    luma: Plane, poses: Doubles, spreads: Doubles, particles: Doubles, templates: Floats, noise: Doubles
+    luma: Plane,
+    chroma: Plane | None,
+    poses: Doubles,
+    spreads: Doubles,
+    particles: Doubles,
+    templates: Floats,
+    noise: Doubles,
 ) -> tuple[Doubles, Doubles]:
     """Each track's mean offset, and its T-HOG distance there. Updates `particles` and `templates` in place.
 
@@ -69,7 +75,7 @@ def follow(
     coefficients, looks = np.empty(particles.shape[1]), np.empty(SIZE, np.float32)
     for track in range(len(poses)):
         cloud, template, mean, height = particles[track], templates[track], offsets[track], poses[track, 3]
-        integral, columns, step_x, step_y = search_window(luma, poses[track], 2.2 * spreads[track] + 0.1)
+        window, columns, step_x, step_y = search_window(luma, chroma, poses[track], 2.2 * spreads[track] + 0.1)
         across, down = height / step_x, height / step_y
         for layer in range(LAYERS):
             spread = spreads[track] * _COOLING**layer
@@ -79,12 +85,14 @@ def follow(
                 p[1] += spread * kick[1]
                 p[2] += _SIZE_NOISE * (kick[2] + 0.3 * kick[3])
                 p[3] += _SIZE_NOISE * (kick[2] - 0.3 * kick[3])
-                root_histogram(integral, p[0] * across, p[1] * down, columns * (1 + p[2]), ROWS_PX * (1 + p[3]), looks)
+                root_histogram(
+                    window, chroma, p[0] * across, p[1] * down, columns * (1 + p[2]), ROWS_PX * (1 + p[3]), looks
+                )
                 coefficients[index] = _coefficient(looks, template)
             _resample(cloud, coefficients)
         _recentre(cloud, mean)
         root_histogram(
-            integral, mean[0] * across, mean[1] * down, columns * (1 + mean[2]), ROWS_PX * (1 + mean[3]), looks
+            window, chroma, mean[0] * across, mean[1] * down, columns * (1 + mean[2]), ROWS_PX * (1 + mean[3]), looks
         )
         distances[track] = np.sqrt(max(1 - _coefficient(looks, template), 0.0))
         if distances[track] < _RENEW_BELOW_DISTANCE:

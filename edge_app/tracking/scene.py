@@ -56,11 +56,14 @@ class Scene:
         for meaning in self._interpret(findings, size):
             panel = meaning.panel
             members = [owners[id(part)] for part in ([panel.sign] if panel.sign else panel.words)]
-            for word in (word for plaque in meaning.plaques for word in plaque.words):
-                owners[id(word)].is_plaque = True
+            for part in (*meaning.plaques, *[panel] * bool(meaning.sign.value)):
+                for word in part.words:
+                    owners[id(word)].part_of_a_speed_sign = True
             known = [earlier[track.id] for track in members if track.id in earlier]
             identity = next((i for i in (*known, *(t.id for t in members)) if i not in self._signs), None)
-            if identity is None or (panel.words and all(owners[id(word)].is_plaque for word in panel.words)):
+            # A word that outlasts the rest of its sign does not become a sign of its own.
+            left_over = panel.words and all(owners[id(word)].part_of_a_speed_sign for word in panel.words)
+            if identity is None or (left_over and not meaning.sign.value and identity not in before):
                 continue
             held = before[identity].sign if identity in before else None
             if held and tells_less(meaning, held, size):

@@ -9,9 +9,10 @@ from collections import deque
 import numpy as np
 from numpy.typing import NDArray
 
+from edge_app.config import TrackingConfig
 from edge_app.findings import SignRegion, WordRegion
 from edge_app.geometry import Box, centre
-from edge_app.reading.votes import SignRecord, WordRecord
+from edge_app.reading.votes import LatestRead, SignRecord, WordRecord
 from edge_app.tracking.motion import Motion
 
 Region = WordRegion | SignRegion
@@ -35,16 +36,20 @@ def pose(box: Box, is_word: bool) -> tuple[float, float, float, float]:
 class Track:
     """A lost track is not published, but coasts for a while so that the same id can come back."""
 
-    def __init__(self, identity: int, region: Region, template: NDArray[np.float32], time_ns: int) -> None:
+    def __init__(
+        self, identity: int, region: Region, template: NDArray[np.float32], time_ns: int, config: TrackingConfig
+    ) -> None:
         self.id, self.template, self.motion = identity, template, Motion.at(region.box)
         self.is_word = isinstance(region, WordRegion)
-        self.record = WordRecord() if self.is_word else SignRecord()
+        self._looks_to_confirm = 1 if config.method == "detection" else 2
+        word_record = WordRecord if config.votes and config.method != "detection" else LatestRead
+        self.record = word_record() if self.is_word else SignRecord()
         self.particles = np.zeros((0, 4))
         self.history: deque[tuple[int, Box]] = deque([(time_ns, region.box)], HISTORY_FRAMES)
         self.score, self.hits, self.misses, self.joins = 1.0, 0, 0, 0
         self.first_seen_ns = self.detected_ns = time_ns
         self.lost_ns: int | None = None
-        self.confirmed = self.approaching = self.is_plaque = False
+        self.confirmed = self.approaching = self.part_of_a_speed_sign = False
         self._sizes: deque[tuple[float, float]] = deque(maxlen=16)
         self.observe(region, time_ns)
 
@@ -83,7 +88,9 @@ class Track:
             convincing = self.record.text is not None or self.record.evidence > (
                 _FOREIGN_EVIDENCE if self.record.foreign else _UNREAD_EVIDENCE
             )
-            self.confirmed = not self.record.gibberish and (self.confirmed or (self.hits >= 2 and convincing))
+            self.confirmed = not self.record.gibberish and (
+                self.confirmed or (self.hits >= self._looks_to_confirm and convincing)
+            )
         elif isinstance(self.record, SignRecord) and isinstance(region, SignRegion):
             self.record.add(region)
             self.confirmed = self.hits >= 2

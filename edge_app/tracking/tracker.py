@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_app.config import BudgetConfig
+from edge_app.config import Config
 from edge_app.findings import Findings, WordRegion
 from edge_app.geometry import Box, area, covered, grow, iou, shared_area
 from edge_app.picture import Plane
 from edge_app.tracking import appearance, particles
-from edge_app.tracking.merging import joined_in, match, same_place
+from edge_app.tracking.merging import joined_in, match, nearest_centroids, same_place
 from edge_app.tracking.motion import Motion
 from edge_app.tracking.track import Region, Track, pose
+from edge_app.tracking.vehicle import VehicleMotion
 from edge_app.vision.looks import look_at_sign
 from edge_app.vision.thog import Floats
 
@@ -30,19 +31,23 @@ _SMALLEST_PX = 2.0
 
 
 class Frame(NamedTuple):
+    """`chroma` is given only to follow by colour."""
+
     luma: Plane
     time_ns: int
+    chroma: Plane | None = None
 
 
 class Tracker:
     """`textness` is the validator, and `ids` never repeats."""
 
     def __init__(
-        self, textness: Callable[[Plane, Sequence[Box]], list[float]], ids: Iterator[int], budget: BudgetConfig
+        self, textness: Callable[[Plane, Sequence[Box]], list[float]], ids: Iterator[int], config: Config
     ) -> None:
         self._textness, self._ids = textness, ids
         self._rng = np.random.default_rng(0)
-        self.budget = budget
+        self._config, self._has_particles = config.tracking, config.tracking.method in ("thog", "hsv")
+        self.budget, self.vehicle = config.budget, VehicleMotion()
         self.tracks: list[Track] = []
         self.time_ns = 0
 
@@ -61,17 +66,20 @@ class Tracker:
 
     def merge(self, findings: Findings, frames: Sequence[Frame], looked_for: Collection[int] | None) -> None:
         """`frames` runs from the detections' frame to the present. `looked_for` is None after a whole-frame look."""
-        luma, then_ns = frames[0]
+        luma, then_ns, chroma = frames[0]
         regions: list[Region] = [*findings.signs, *findings.words]
         looks = appearance.templates(
-            luma, np.array([pose(r.box, isinstance(r, WordRegion)) for r in regions], np.float64).reshape(-1, 4)
+            luma, chroma, np.array([pose(r.box, isinstance(r, WordRegion)) for r in regions], np.float64).reshape(-1, 4)
         )
         old, boxes_then = list(self.tracks), [track.box_at(then_ns) for track in self.tracks]
-        pairs = match(old, boxes_then, regions, looks)
+        by_centroid = self._config.method == "centroid"
+        pairs = nearest_centroids(old, boxes_then, regions) if by_centroid else match(old, boxes_then, regions, looks)
         seen, behind = {old[row].id for row, _ in pairs}, []
         for row, column in pairs:
             track, region = old[row], regions[column]
-            if track.lost_ns is None and iou(boxes_then[row], region.box) > 0.3:
+            if not self._has_particles:
+                track.motion = Motion.at(region.box)
+            elif track.lost_ns is None and iou(boxes_then[row], region.box) > 0.3:
                 track.motion.fuse(boxes_then[row], region.box, _DETECTION_TRUST, (then_ns - track.detected_ns) / 1e9)
             else:
                 self._relocate(track, region.box, then_ns)
@@ -93,7 +101,7 @@ class Tracker:
                 covered(region.box, look_at_sign(sign.box).box) > 0.5 for sign in findings.signs if sign.number
             )
             if room > (-self.budget.max_regions if urgent else 0):
-                behind.append(self._start(region, looks[column], then_ns, old, boxes_then))
+                behind.append(self._start(region, looks[column], frames[0], old, boxes_then))
         for track, box in zip(old, boxes_then, strict=True):
             if (
                 track.id not in seen
@@ -106,7 +114,7 @@ class Tracker:
                     and any(shared_area(box, region.box) > 0.5 * area(box) for region in regions)
                 )
                 track.misses += not glimpsed
-                if track.misses >= (_MISSES_TO_LOSE if track.confirmed else 2):
+                if track.misses >= (_MISSES_TO_LOSE if track.confirmed else 2) or self._config.method == "detection":
                     track.lose(self.time_ns)
         self._catch_up(behind, frames)
         self._drop_doubles()
@@ -115,11 +123,11 @@ class Tracker:
         self,
         region: Region,
         template: Floats,
-        time_ns: int,
+        frame: Frame,
         others: Sequence[Track],
         boxes_then: Sequence[Box],
     ) -> Track:
-        track = Track(next(self._ids), region, template, time_ns)
+        track = Track(next(self._ids), region, template, frame.time_ns, self._config)
         nearby = grow(region.box, 3 * region.box[3], 3 * region.box[3])
         neighbours = [
             o
@@ -128,6 +136,8 @@ class Tracker:
         ]
         if neighbours:
             track.motion.move_with(min(neighbours, key=lambda other: other.motion.surprise).motion)
+        elif self._has_particles:
+            self.vehicle.set_going(track.motion, track.is_word, (frame.luma.shape[1], frame.luma.shape[0]))
         self.tracks.append(track)
         return track
 
@@ -164,7 +174,7 @@ class Tracker:
         for track in tracks:
             track.motion.predict(seconds)
         live = [track for track in tracks if track.lost_ns is None]
-        if live:
+        if live and self._has_particles:
             self._measure(live, frame, seconds)
         for track in tracks:
             track.history.append((frame.time_ns, track.motion.box))
@@ -178,7 +188,7 @@ class Tracker:
         clouds = np.stack([t.particles if len(t.particles) == count else np.zeros((count, 4)) for t in tracks])
         templates = np.stack([track.template for track in tracks])
         noise = self._rng.standard_normal((particles.LAYERS, count, 4))
-        offsets, distances = particles.follow(frame.luma, poses, spreads, clouds, templates, noise)
+        offsets, distances = particles.follow(frame.luma, frame.chroma, poses, spreads, clouds, templates, noise)
         sureness = np.clip((_LOST_DISTANCE - distances) / (_LOST_DISTANCE - _SAME_DISTANCE), 0, 1)
         for track, cloud, template, offset in zip(
             tracks, clouds, templates, _shared(poses, offsets, sureness).tolist(), strict=True

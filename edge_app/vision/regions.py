@@ -33,6 +33,8 @@ _TALLEST_WORD_PX, _LARGEST_SIGN_PX = 46.0, 130.0
 """What a pyramid level leaves to the next, in its own pixels."""
 _CLEAR_WORD_PX = 13.0
 """Shorter words run together in the net's maps, so they get a closer look."""
+_WANTED_ZOOM = 2.5
+"""Against the survey's."""
 _WORD_BELIEF = 0.45
 _LIKELY_SIGN = 0.85
 """The least sum of the two nets' beliefs."""
@@ -90,11 +92,12 @@ def _matters(sign: SignRegion, signs: Sequence[SignRegion]) -> bool:
 
 
 class RegionFinder:
-    """`left_out` counts the regions and looks that the work limits have dropped."""
+    """`left_out` counts the regions and looks that the work limits have dropped. Nothing is found in `ignored`."""
 
     def __init__(self, roi: Model, sign_face: Model) -> None:
         self._roi, self._sign_face = roi, sign_face
         self.left_out = 0
+        self.ignored: Sequence[Box] = ()
 
     def survey(self, picture: Picture, limits: WorkLimits) -> Sighting:
         """The whole frame, reduced to the pixel limit, and coarser still for what is very large."""
@@ -117,11 +120,19 @@ class RegionFinder:
             _distinct_signs(self._most(sorted(signs, key=lambda s: -s.belief), limits.regions)),
         )
 
-    def find(self, picture: Picture, limits: WorkLimits, settled: Sequence[Box] = ()) -> Findings:
-        """A key frame. Nothing inside a `settled` box is looked at closely again."""
-        sighting = self.survey(picture, limits)
+    def find(
+        self, picture: Picture, limits: WorkLimits, settled: Sequence[Box] = (), wanted: Sequence[Box] = ()
+    ) -> Findings:
+        """A key frame. Nothing inside a `settled` box is looked at closely again, and `wanted` boxes always are."""
+        sighting, zoom = self.survey(picture, limits), limits.zoom(picture.size)
+        if wanted:
+            share = limits.closer_pixels / len(wanted) - 1
+            looks = [Look(box, min(_WANTED_ZOOM * zoom, math.sqrt(share / max(area(box), 1)))) for box in wanted]
+            hinted, _ = self._look_closer(picture, [look for look in looks if look.zoom > zoom], limits)
+            sighting = Sighting(
+                _distinct_words(hinted.words + sighting.words), _distinct_signs(hinted.signs + sighting.signs)
+            )
         signs = self._faces(picture, sighting.signs)
-        zoom = limits.zoom(picture.size)
         looks = [
             look_at_sign(sign.box)
             for sign in signs
@@ -207,4 +218,10 @@ class RegionFinder:
         ]
         signs = [Candidate(in_frame(*box), belief) for *box, belief in decode_signs(sign_maps[0]).tolist()]
         frame = (0, 0, *picture.size)
-        return Sighting([w for w in words if min(w.box[2:]) >= 2], [s for s in signs if covered(s.box, frame) > 0.4])
+        return Sighting(
+            [word for word in words if min(word.box[2:]) >= 2 and not self._is_ignored(word.box)],
+            [sign for sign in signs if covered(sign.box, frame) > 0.4 and not self._is_ignored(sign.box)],
+        )
+
+    def _is_ignored(self, box: Box) -> bool:
+        return sum(covered(box, region) for region in self.ignored) > 0.5

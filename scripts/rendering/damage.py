@@ -46,6 +46,16 @@ def shade(rng: Random, image: np.ndarray, strength: float) -> np.ndarray:
     return cv2.addWeighted(image, 0.7, field, 0.55, 0)
 
 
+def bend(rng: Random, image: np.ndarray, reach_px: float) -> np.ndarray:
+    """A smooth, random displacement: awnings, arches and hand-set letters."""
+    height, width = image.shape[:2]
+    field = noise(rng, (2, rng.randint(3, 3 + 2 * width // height), 2)) * np.float32(reach_px)
+    field = cv2.resize(field, (width, height), interpolation=cv2.INTER_CUBIC)
+    field[..., 0] += np.arange(width, dtype=np.float32)
+    field[..., 1] += np.arange(height, dtype=np.float32)[:, None]
+    return cv2.remap(image, field, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
 def expose(rng: Random, image: np.ndarray) -> np.ndarray:
     """Exposure, gamma, veiling light and white balance."""
     gain = rng.uniform(0.15, 0.6) if rng.random() < 0.2 else rng.uniform(0.7, 1.35)

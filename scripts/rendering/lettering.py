@@ -7,11 +7,12 @@ from functools import cache
 from pathlib import Path
 from random import Random
 
+import cv2
 import numpy as np
 from fontTools.ttLib import TTFont
 from PIL import Image, ImageDraw, ImageFont
 
-FONT_ROOT = Path("/usr/share/fonts")
+FONT_ROOT, TEX_FONT_ROOT = Path("/usr/share/fonts"), Path("/usr/share/texlive/texmf-dist/fonts")
 CAP_PX = 40
 BASELINE_PX = 56
 LINE_PX = 74
@@ -21,9 +22,30 @@ FAMILIES = {
     "sans": ("open-sans", "roboto", "lato", "cantarell", "cabin", "oxygen", "league-spartan"),
     "mixed": ("liberation2", "dejavu", "freefont", "urw-base35", "quicksand", "comfortaa"),
     "display": ("vollkorn", "ebgaramond", "comic-neue", "lobster", "kaushanscript", "dancingscript"),
+    "shop": tuple(
+        """
+        alegreya alfaslabone almendra antt archivo arvo atkinson bebas-neue beteckna bitter chivo cinzel cooperhewitt
+        cormorantgaramond cuprum cyklop dosis eczar fira forum gillius iwona josefin jura leckerli-one lexend
+        librebaskerville librebodoni librecaslon librefranklin lobstertwo marcellus merriweather mintspirit montserrat
+        national-park nunito overlock play playfair quattrocento raleway rosario routed-gothic sourcesanspro spectral
+        staypuft tomsontalks yanone-kaffeesatz
+        """.split()  # noqa: SIM905
+    ),
+    "signwriter": ("qualitype",),
     "foreign": ("wqy", "freefont", "dejavu"),
 }
-NOT_LETTERING = ("D050000L", "StandardSymbols", "Math", "Initials", "Hairline", "Thin", "ExtraLight")
+SHARES = {"road": 15, "sans": 13, "mixed": 17, "display": 5, "shop": 30, "signwriter": 20}
+NOT_LETTERING = (
+    "D050000L",
+    "StandardSymbols",
+    "Math",
+    "Initials",
+    "Hairline",
+    "Thin",
+    "ExtraLight",
+    "DingBits",
+    "StoryTime",
+)
 NOT_ON_SIGNS = ("Italic", "Oblique", "Light", "Mono", "Serif")
 
 
@@ -52,7 +74,9 @@ def fonts(family: str) -> list[list[Font]]:
     """The fonts of each package in a family; drawing a package first keeps large ones from dominating."""
     packages = []
     for name in FAMILIES[family]:
-        paths = sorted(FONT_ROOT.glob(f"*type/{name}/**/*.[ot]t[fc]"))
+        paths = sorted(
+            [*FONT_ROOT.glob(f"*type/{name}/**/*.[ot]t[fc]"), *TEX_FONT_ROOT.glob(f"*type/*/{name}/*.[ot]tf")]
+        )
         if not paths:
             raise SystemExit(f"no '{name}' fonts: install the packages listed in docs/training.md")
         packages.append([Font(p) for p in paths if not any(part in p.name for part in NOT_LETTERING)])
@@ -62,7 +86,7 @@ def fonts(family: str) -> list[list[Font]]:
 def pick_font(rng: Random, text: str, family: str | None = None) -> Font:
     """A font that has every character of `text`."""
     for attempt in range(200):
-        chosen = family or rng.choices(("road", "sans", "mixed", "display"), (22, 30, 36, 12))[0]
+        chosen = family or rng.choices(list(SHARES), list(SHARES.values()))[0]
         font = rng.choice(rng.choice(fonts(chosen if attempt < 20 else "foreign")))
         if font.characters.issuperset(text):
             return font
@@ -93,13 +117,20 @@ class Line:
     words: list[tuple[str, tuple[int, int, int, int]]]
 
 
-def set_line(text: str, font: Font, tracking: float = 0.0, space: float = 0.5) -> Line:
-    """`tracking` and `space` are in cap heights."""
+def _shrunk(mask: np.ndarray, scale: float) -> np.ndarray:
+    matrix = np.array([[scale, 0, 0], [0, scale, BASELINE_PX * (1 - scale)]])
+    return cv2.warpAffine(mask, matrix, (max(round(mask.shape[1] * scale), 1), LINE_PX))
+
+
+def set_line(text: str, font: Font, tracking: float = 0.0, space: float = 0.5, small_caps: float = 1.0) -> Line:
+    """`tracking` and `space` are in cap heights. `small_caps` scales all but the first letter of each word."""
     placed, pen = [], 0.0
     for word in text.split():
         glyphs = []
         for character in word:
             mask, offset, advance = font.glyph(character)
+            if glyphs and small_caps < 1:
+                mask, advance = _shrunk(mask, small_caps), advance * small_caps
             glyphs.append((mask, round(pen) + offset))
             pen += advance + tracking * CAP_PX
         placed.append((word, glyphs))

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
 import string
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from random import Random
 
+import wordfreq
+
 from edge_app.reading.alphabet import ALPHABET
 
 DICTIONARY = Path("/usr/share/dict/words")
+LANGUAGES = {"en": 12, "de": 1, "fr": 1, "es": 1, "it": 0.5, "nl": 0.5}
 ROAD_WORDS = """
     SPEED LIMIT MAXIMUM MINIMUM STOP YIELD EXIT ONLY AHEAD END BEGIN BEGINS SCHOOL ZONE WORK ROAD WHEN
     FLASHING CHILDREN ARE PRESENT TRUCKS TRUCK NIGHT MPH km/h DETOUR CLOSED LANE LEFT RIGHT KEEP MERGE NORTH
@@ -52,6 +57,17 @@ def dictionary() -> list[list[str]]:
     return [[w for w in words if len(w) == length] for length in range(2, 13)]
 
 
+@cache
+def common_words() -> tuple[list[str], list[float]]:
+    """Words and names of the languages that the alphabet covers best, with cumulative weights."""
+    weights: Counter[str] = Counter()
+    for language, share in LANGUAGES.items():
+        for text, frequency in itertools.islice(wordfreq.get_frequency_dict(language).items(), 40_000):
+            if text.isalpha() and set(text + text.upper()) <= set(ALPHABET) and len(text) <= 14:
+                weights[text] += share * frequency**0.55
+    return list(weights), list(itertools.accumulate(weights.values()))
+
+
 def number(rng: Random) -> str:
     n, digit = rng.randint, rng.randint(0, 9)
     forms = (
@@ -73,14 +89,17 @@ def word(rng: Random) -> str:
     if draw < 0.21:
         letters = rng.choice((string.ascii_uppercase + string.digits, string.ascii_letters))
         return "".join(rng.choices(letters, k=rng.randint(1, 7)))
-    if draw < 0.35:
+    if draw < 0.32:
         text = rng.choice(ROAD_WORDS)
+    elif draw < 0.8:
+        words, weights = common_words()
+        (text,) = rng.choices(words, cum_weights=weights)
     else:
         text = rng.choice(rng.choices(dictionary(), (3, 7, 11, 11, 10, 9, 7, 5, 3, 2, 1))[0])
     if rng.random() < 0.08:  # place names of any language: two halves that no dictionary joins
         other = rng.choice(dictionary()[4])
         text = text[: rng.randint(2, 5)] + rng.choice(("", "", "", "-", "'", "&", "/")) + other[-4:]
-    if rng.random() < 0.08:
+    if rng.random() < 0.05:
         text = "".join(rng.choice(ACCENTED[c]) if c in ACCENTED and rng.random() < 0.3 else c for c in text)
     cased = rng.choices((text.upper(), text.capitalize(), text.lower(), text), (45, 30, 15, 10))[0]
     text = cased if set(cased) <= set(ALPHABET) else text

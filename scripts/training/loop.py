@@ -16,6 +16,7 @@ import torch
 from torch import Tensor, nn
 
 from scripts.training.cards import restamp
+from scripts.training.warm_start import load_exported
 
 Sample = TypeVar("Sample")
 WARM_UP_STEPS = 100
@@ -31,6 +32,7 @@ def parse_arguments(description: str | None, name: str, steps: int) -> argparse.
     parser.add_argument("--checkpoint", type=Path, default=Path(f"build/training/{name}.pt"))
     parser.add_argument("--out", type=Path, default=Path(f"models/{name}.onnx"))
     parser.add_argument("--export-only", action="store_true", help="export the checkpoint as it stands")
+    parser.add_argument("--start-from", type=Path, metavar="ONNX", help="go on from a model's weights")
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
     cv2.setNumThreads(0)
@@ -86,6 +88,8 @@ def fit(
 ) -> nn.Module:
     """Train `net`, or go on from its checkpoint, and return the running average of its weights."""
     net = net.to(memory_format=torch.channels_last)
+    if arguments.start_from and not arguments.checkpoint.exists():
+        load_exported(net, arguments.start_from, lambda: batch_loss(net, Random(arguments.seed)))
     hidden = {n: p for n, p in net.named_parameters() if p.ndim > 1 and not n.startswith(("stem", "head"))}
     rest = [p for n, p in net.named_parameters() if n not in hidden]
     optimisers = [

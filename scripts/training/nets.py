@@ -107,7 +107,8 @@ class ReaderNet(nn.Module):
         self.stem = conv(1, 32, 4, stride=2, padding=1)
         self.body = nn.Sequential(
             Residual(32), conv(32, 64, stride=2), Residual(64, depth=2), conv(64, 96, stride=(2, 1)), Residual(96),
-            conv(96, 160, (3, 1), padding=0), Residual(160, (1, 3), depth=2), Residual(160, (1, 3), depth=2),
+            Residual(96, depth=2), conv(96, 160, (3, 1), padding=0), Residual(160, (1, 3), depth=2),
+            Residual(160, (1, 3), depth=2), Residual(160, (1, 5), depth=2),
         )  # fmt: skip
         self.head = nn.Conv2d(160, len(ALPHABET) + 1, 1)
 

@@ -78,13 +78,26 @@ def cut(rng: Random, luma: np.ndarray, box: Box, slope: float, sloppiness: float
     return resample(luma, found, size, slope + rng.gauss(0, 0.12) * h / max(w, 2 * h))
 
 
+def _edging(rng: Random, alpha: np.ndarray, height: float) -> np.ndarray:
+    """The outline, glow, shadow or side of a raised letter."""
+    draw = rng.random()
+    if draw < 0.25:
+        return cv2.dilate(alpha, np.ones((3, 3))) * rng.uniform(0.5, 1)
+    if draw < 0.35:
+        return cv2.GaussianBlur(alpha, (0, 0), 0.1 * height)
+    down, across = (rng.uniform(-0.13, 0.13) * height for _ in range(2))
+    steps = (1.0,) if draw < 0.6 else (0.35, 0.7, 1.0)
+    shadow = np.max([np.roll(alpha, (round(down * s), round(across * s)), (0, 1)) for s in steps], 0)
+    return shadow * rng.uniform(0.35, 0.9)
+
+
 class CropMaker:
     def __init__(self, data: Path) -> None:
         self._data, self._real = data, real_words(data, held_out=False)
 
     def __call__(self, rng: Random) -> Crop:
         kinds = (self._rendered, self._photographed, self._on_a_sign, self._not_text)
-        return rng.choices(kinds, (72, 17, 6, 5))[0](rng)
+        return rng.choices(kinds, (76, 14, 5.5, 4.5))[0](rng)
 
     def _photographed(self, rng: Random) -> Crop:
         word = rng.choice(self._real)
@@ -93,6 +106,7 @@ class CropMaker:
             lean = rng.gauss(0, 0.15)
             matrix = np.array([[1, lean, -lean * crops.HEIGHT_PX / 2], [0, 1, 0]])
             luma = cv2.warpAffine(luma, matrix, luma.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+        luma = damage.bend(rng, luma, 0.9) if rng.random() < 0.5 else luma
         luma = damage.degrade(rng, luma, 0.9) if rng.random() < 0.6 else luma
         return Crop(255 - luma if rng.random() < 0.4 else luma, word.text, word.exact)
 
@@ -132,7 +146,8 @@ class CropMaker:
         box = tuple(box * np.tile(zoom, 2))
         lean = rng.gauss(0, 0.16) if rng.random() < 0.5 else 0.0
         matrix = np.array([[1, lean, -lean * (box[1] + box[3] / 2)], [0, 1, 0]])
-        luma = self._paint(rng, cv2.warpAffine(ink, matrix, size), box[3])
+        ink = cv2.warpAffine(ink, matrix, size)
+        luma = self._paint(rng, damage.bend(rng, ink, 0.05 * box[3]) if rng.random() < 0.25 else ink, box[3])
         luma = cut(rng, damage.degrade(rng, luma, height / 11), grow(box, abs(lean) * box[3] / 3, 0), 0.0)
         return Crop(luma, FOREIGN if foreign else text)
 
@@ -140,7 +155,8 @@ class CropMaker:
         """The word between its neighbours, rules and borders."""
         font = pick_font(rng, text)
         tracking = rng.choice((0, 0, 0.04, rng.uniform(-0.07, 0.15), rng.uniform(0, 0.45)))
-        line = set_line(text, font, tracking, rng.uniform(0.35, 0.8))
+        small_caps = rng.uniform(0.65, 0.88) if text.isupper() and text.isalpha() and rng.random() < 0.12 else 1.0
+        line = set_line(text, font, tracking, rng.uniform(0.25, 0.8), small_caps)
         if not line.words:
             return self._ink(rng, text)
         edges = np.array([edges for _, edges in line.words]) + PAD
@@ -187,10 +203,14 @@ class CropMaker:
             scenery = grey(empty_patch(rng, self._data, *ink.shape[::-1])).astype(np.float32)
             ground += (scenery - scenery.mean()) * min(contrast * rng.uniform(0.05, 0.3) / (scenery.std() + 1), 1.5)
         alpha = ink.astype(np.float32) / 255
-        if height > 11 and rng.random() < 0.2:
-            offset = rng.randint(-2, 2), rng.randint(-2, 2)
-            edging = np.roll(alpha, offset, (0, 1)) if rng.random() < 0.6 else cv2.dilate(alpha, np.ones((3, 3)))
-            ground += edging * (rng.uniform(0, 255) - ground)
+        if rng.random() < 0.15:  # siding, tiles and bricks
+            lines = damage.noise(rng, (len(ink), 1) if rng.random() < 0.7 else (1, ink.shape[1]))
+            ground += lines * contrast * rng.uniform(0.03, 0.15)
+        if height > 10 and rng.random() < 0.38:
+            ground += _edging(rng, alpha, height) * (rng.choice((0, 255, rng.uniform(0, 255))) - ground)
+        if rng.random() < 0.2:  # metal, and paint of more than one colour
+            sheen = cv2.resize(damage.noise(rng, (rng.randint(1, 8), rng.randint(1, 8))), ink.shape[::-1])
+            ink_level += sheen * contrast * 0.25
         if rng.random() < 0.15:  # wear, and wires or twigs in front
             alpha *= np.clip(1 - 0.3 * cv2.blur(damage.noise(rng, ink.shape), (2, 2)), 0, 1)
         luma = np.clip(ground + alpha * (ink_level - ground), 0, 255).astype(np.uint8)
