@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from edge_app.cli.options import AsJson, ConfigFile, Hardware
+from edge_app.cli.options import AsJson, ConfigFile, Detector, Hardware, Region, Threads
 
 commands = typer.Typer()
 
@@ -30,6 +30,32 @@ def profile(
 
     plan = make_plan(config, hw, source, budget_ms, seconds, publish, on_this_machine=tune)
     raise typer.Exit(profiling.profile(plan, out if tune else None, html, trace, as_json))
+
+
+@commands.command("eval")
+def evaluate(
+    labels: Annotated[Path, typer.Argument(metavar="SET", help="A label file or a folder: ours, or ICDAR's.")],
+    media: Annotated[Path | None, typer.Option(help="The folder of the pictures or videos, if not SET's.")] = None,
+    html: Annotated[Path | None, typer.Option(help="Write a gallery of the misses and false finds.")] = None,
+    config: ConfigFile = None,
+    region: Region = None,
+    threads: Threads = None,
+    hw: Hardware = None,
+    detector: Detector = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure accuracy on labelled pictures or clips. Exits 1 if one is missing or damaged."""
+    from edge_app.cli import evaluate as command
+    from edge_app.cli.desk import with_threads
+    from edge_app.config import load_config, with_detector
+    from edge_app.evaluation.sets import load_set
+    from edge_app.hardware.profiles import AS_IT_IS, configure_replay
+
+    labelled = load_set(labels, media)
+    as_detect = labelled.stills and not hw
+    settings, timing = (load_config(config, region), AS_IT_IS) if as_detect else configure_replay(config, region, hw)
+    settings = with_threads(with_detector(settings, detector), threads)
+    raise typer.Exit(command.run(labelled.without_regions() if region else labelled, settings, timing, html, as_json))
 
 
 @commands.command()

@@ -1,0 +1,82 @@
+"""`eval`."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from edge_app.cli import text
+from edge_app.config import Config
+from edge_app.errors import SignTrackError
+from edge_app.evaluation.captions import captioned
+from edge_app.evaluation.label_text import blaming
+from edge_app.evaluation.running import Evaluation, Watcher, evaluate
+from edge_app.evaluation.sets import LabelledSet
+from edge_app.evaluation.tally import Figures
+from edge_app.hardware.profiles import Timing
+from edge_app.messages import Sign
+
+_LINES_IN_A_LOG = 10
+
+
+@contextmanager
+def _progress(total: int, noun: str) -> Iterator[Watcher]:
+    """A bar on a terminal, and a few lines anywhere else."""
+    columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("{task.description}", markup=False)
+    on_terminal, step, logged = sys.stderr.isatty(), math.ceil(total / _LINES_IN_A_LOG), set()
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not on_terminal) as bar:
+        task = bar.add_task("", total=total)
+
+        def watch(done: int, what: str) -> None:
+            bar.update(task, completed=done, description=text.printable(Path(what).name))
+            if not on_terminal and done % step == 0 and done not in logged:
+                logged.add(done)
+                print(f"{noun} {done + 1} of {total}", file=sys.stderr)
+
+        yield watch
+
+
+def _report(kind: str, name: str, figures: Figures, faults: list[SignTrackError], as_json: bool) -> None:
+    if as_json:
+        text.say_json({kind: text.printable(name), **figures, "faults": [text.printable(str(f)) for f in faults]})
+    elif kind == "clip":
+        rows = (f"{figure} {value}" for figure, value, _ in captioned(figures) if figure not in ("clips", "unanswered"))
+        text.say(f"{Path(name).name}: {', '.join(rows)}")
+    else:
+        text.say(name)
+        for figure, value, caption in captioned(figures):
+            text.say(f"  {figure:20} {value:>7}  {caption}")
+
+
+def _lacks_a_region(evaluation: Evaluation) -> bool:
+    finds = (mistake.find for mistake in evaluation.tally.mistakes if mistake.kind == "wrong limit")
+    return any(isinstance(find, Sign) and find.unit is None for find in finds)
+
+
+def run(labelled: LabelledSet, config: Config, timing: Timing, html: Path | None, as_json: bool) -> int:
+    if html and (html.is_dir() or not html.parent.is_dir()):
+        raise SignTrackError(f"{html}: --html needs the name of a file in a folder that exists")
+    with _progress(len(labelled.stills or labelled.clips), "picture" if labelled.stills else "clip") as watch:
+        evaluation = evaluate(labelled, config, timing, watch)
+    if len(labelled.clips) > 1:
+        for outcome in evaluation.outcomes:
+            alone = Evaluation([outcome])
+            _report("clip", outcome.source, alone.figures, alone.faults, as_json)
+    _report("set", str(labelled.path), evaluation.figures, evaluation.faults, as_json)
+    for fault in evaluation.faults:
+        text.complain(fault)
+    if _lacks_a_region(evaluation):
+        text.complain(SignTrackError("limits without a unit were scored as wrong; give --region"))
+    if html:
+        from edge_app.evaluation.gallery import html_page
+
+        page = html_page(str(labelled.path), evaluation, config.camera)
+        with blaming(html):
+            html.write_text(page, "utf-8", "replace")
+    return 1 if evaluation.faults else 0

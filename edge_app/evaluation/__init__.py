@@ -1,0 +1,1 @@
+"""Accuracy on labelled sets. The scoring is pure: labels and answers in, figures out."""

@@ -1,0 +1,54 @@
+"""Figures in words, for people."""
+
+from __future__ import annotations
+
+from edge_app.evaluation.tally import Figures
+
+CAPTIONS = {
+    "images": "pictures",
+    "clips": "clips",
+    "unanswered": "of which missing or damaged",
+    "frames": "frames",
+    "box_precision": "word boxes: Lucas's precision",
+    "box_recall": "word boxes: Lucas's recall",
+    "box_f": "word boxes: Lucas's f",
+    "mota": "word tracks: MOTA",
+    "idf1": "word tracks: IDF1",
+    "id_switches": "word tracks: changes of id",
+    "words": "words labelled with their text",
+    "words_read": "of which read exactly",
+    "read_recall": "share of words read",
+    "read_precision": "share of readings that are right",
+    "legible": "legible words",
+    "read": "of which read",
+    "tracks_on_legible": "tracks that spell one",
+    "false": "false spellings",
+    "signs": "signs labelled",
+    "signs_right": "of which right",
+    "sign_recall": "share of signs right",
+    "legend_read": "share whose number or word was read",
+    "confirm_p50_ms": "time to confirm a sign: median",
+    "confirm_p95_ms": "time to confirm a sign: 95th percentile",
+    "limits": "limits posted",
+    "limits_read": "of which reported",
+    "wrong_limits": "limits that no label agrees with",
+    "false_signs": "false signs, wrong limits included",
+    "seconds": "seconds of video judged for them",
+    "false_signs_per_hour": "false signs per hour",
+    "cpu_ms": "CPU for each picture or frame",
+}
+_SHARES_OF = {"read_recall": "words", "read_precision": "words", "sign_recall": "signs", "legend_read": "signs"}
+
+
+def shown(figures: Figures, name: str) -> str:
+    """A dash stands for what was not measured, such as a share of nothing."""
+    value = figures.get(name)
+    if value is None or (name in _SHARES_OF and not figures[_SHARES_OF[name]]):
+        return "never" if name.startswith("confirm") and figures.get("signs") else "-"
+    is_share = name in _SHARES_OF or name.startswith(("box_", "mota", "idf1"))
+    return f"{value:.3f}" if is_share else str(value)
+
+
+def captioned(figures: Figures) -> list[tuple[str, str, str]]:
+    """Each figure's name, value and meaning."""
+    return [(name, shown(figures, name), caption) for name, caption in CAPTIONS.items() if name in figures]
