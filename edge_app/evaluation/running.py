@@ -53,6 +53,14 @@ class Evaluation:
         return figures | {"cpu_ms": round(tally.counts["cpu_ns"] / 1e6 / timed, 1) if timed else None}
 
 
+def measure(labelled: LabelledSet, config: Config) -> Figures:
+    """For a script that compares figures, to which a bad file must be an error."""
+    evaluation = evaluate(labelled, config)
+    if evaluation.faults:
+        raise evaluation.faults[0]
+    return evaluation.figures
+
+
 def evaluate(
     labelled: LabelledSet, config: Config, timing: Timing = AS_IT_IS, watch: Watcher = lambda done, what: None
 ) -> Evaluation:

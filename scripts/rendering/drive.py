@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import av
 import cv2
@@ -32,6 +33,13 @@ class Prop:
     up: float
     ahead: float
     speed: float = 0.0
+
+
+class Shot(NamedTuple):
+    """`placed` has the affine map of each prop in range, by its index, furthest first."""
+
+    bgr: np.ndarray
+    placed: dict[int, np.ndarray]
 
 
 def on_a_post(rng: Random, sprites: Sequence[Sprite], width: float, right: float, ahead: float) -> list[Prop]:
@@ -70,25 +78,39 @@ def open_road(size: Size) -> np.ndarray:
     return np.ascontiguousarray(scenery.pixels[..., :3])
 
 
-def frames(
-    rng: Random, backdrop: np.ndarray, props: Sequence[Prop], speed: float, seconds: float, light: float = 1.0
-) -> Iterator[np.ndarray]:
+def shots(
+    rng: Random,
+    backdrop: np.ndarray,
+    props: Sequence[Prop],
+    speed: float,
+    seconds: float,
+    light: float = 1.0,
+    roughness: float = 1.0,
+) -> Iterator[Shot]:
+    """`roughness` multiplies the shake of a good road."""
     height, width = backdrop.shape[:2]
     focal, shake = FOCAL_WIDTHS * width, np.zeros(2)
     for index in range(round(seconds * FPS)):
-        shake = 0.8 * shake + [rng.gauss(0, width / 2400), rng.gauss(0, width / 1200)]
+        shake = 0.8 * shake + [rng.gauss(0, roughness * width / 2400), rng.gauss(0, roughness * width / 1200)]
         frame, time = np.roll(backdrop, np.round(shake[::-1]).astype(int), (0, 1)), index / FPS
-        placed = [(prop.ahead - (speed - prop.speed) * time, prop) for prop in props]
-        for distance, prop in sorted(placed, key=lambda item: -item[0]):
-            if _NEAREST_M < distance < _FURTHEST_M:
-                scale = focal / distance
+        distances, placed = [prop.ahead - (speed - prop.speed) * time for prop in props], {}
+        for number in sorted(range(len(props)), key=lambda number: -distances[number]):
+            if _NEAREST_M < distances[number] < _FURTHEST_M:
+                prop, scale = props[number], focal / distances[number]
                 middle = (
                     np.array([width / 2, height / 2])
                     + shake
                     + scale * np.array([prop.right, _CAMERA_HEIGHT_M - prop.up])
                 )
-                paste(frame, prop.sprite, placement(prop.sprite, tuple(middle), prop.width * scale), (light,) * 3, 10)
-        yield cv2.GaussianBlur(frame, (3, 3), 0.6)
+                placed[number] = placement(prop.sprite, tuple(middle), prop.width * scale)
+                paste(frame, prop.sprite, placed[number], (light,) * 3, 10)
+        yield Shot(cv2.GaussianBlur(frame, (3, 3), 0.6), placed)
+
+
+def frames(
+    rng: Random, backdrop: np.ndarray, props: Sequence[Prop], speed: float, seconds: float, light: float = 1.0
+) -> Iterator[np.ndarray]:
+    return (shot.bgr for shot in shots(rng, backdrop, props, speed, seconds, light))
 
 
 def lorry(rng: Random, markings: Sequence[Sprite], marking_width: float, ahead: float, speed: float) -> list[Prop]:
