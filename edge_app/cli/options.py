@@ -14,6 +14,10 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines and nothi
 Threads = Annotated[
     int | None, typer.Option(min=1, max=256, help="Most threads to use; 1 unless the config says more.")
 ]
+Annotate = Annotated[
+    str | None,
+    typer.Option(metavar="OUT", help="Draw what was found: into this file, or for each input in this folder."),
+]
 Detector = Annotated[
     Literal["roi", "swt", "threshold", "stroke"] | None,
     typer.Option(case_sensitive=False, help="roi is the default chain; the others are the papers' detectors."),

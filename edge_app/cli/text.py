@@ -7,12 +7,18 @@ import sys
 import msgspec
 
 from edge_app.errors import SignTrackError
+from edge_app.fleet.inventory import Entry
 from edge_app.messages import LimitMessage, Message, Sign, SignMessage
 
 
 def printable(text: str) -> str:
     """One line, with nothing that a terminal would obey."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def shown(name: str) -> str:
+    """A file's name may hold bytes that are no text."""
+    return name.encode(errors="replace").decode()
 
 
 def say(line: str) -> None:
@@ -25,11 +31,15 @@ def say_json(value: object) -> None:
     sys.stdout.buffer.flush()
 
 
+def note(line: str) -> None:
+    print(printable(line), file=sys.stderr)
+
+
 def complain(error: SignTrackError) -> None:
-    print(f"signtrack: {printable(str(error))}", file=sys.stderr)
+    note(f"signtrack: {error}")
 
 
-def describe_sign(sign: Sign | SignMessage) -> str:
+def describe_sign(sign: Sign | SignMessage | Entry) -> str:
     speed = f" {sign.value} {sign.unit or '(unit unknown: give --region)'}" if sign.value else ""
     conditions = f" [{', '.join(sign.conditions)}]" if sign.conditions else ""
     return f"{sign.kind}{speed}{conditions}" + (f' "{sign.text}"' if sign.text and not sign.value else "")

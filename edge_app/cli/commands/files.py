@@ -1,10 +1,11 @@
 """Commands that work through files at a desk."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from edge_app.cli.options import AsJson, ConfigFile, Detector, Hardware, Region, Threads
+from edge_app.cli.options import Annotate, AsJson, ConfigFile, Detector, Hardware, Region, Threads
 
 commands = typer.Typer()
 
@@ -16,6 +17,7 @@ def detect(
     region: Region = None,
     threads: Threads = None,
     detector: Detector = None,
+    annotate: Annotate = None,
     as_json: AsJson = False,
 ) -> None:
     """Find and read the words and signs in pictures."""
@@ -23,25 +25,53 @@ def detect(
     from edge_app.config import load_config, with_detector
 
     settings = with_detector(load_config(config, region), detector)
-    raise typer.Exit(desk.detect(images, desk.with_threads(settings, threads), as_json))
+    raise typer.Exit(desk.detect(images, desk.with_threads(settings, threads), as_json, annotate))
 
 
 @commands.command()
 def replay(
-    videos: Annotated[list[str], typer.Argument(metavar="VIDEO...")],
+    videos: Annotated[list[str], typer.Argument(metavar="VIDEO...", help="Videos, recordings, or folders.")],
     config: ConfigFile = None,
     region: Region = None,
-    threads: Threads = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Most threads in all; by default one for each drive and core.")
+    ] = None,
     hw: Hardware = None,
     detector: Detector = None,
+    annotate: Annotate = None,
+    inventory: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", readable=False, help="List the signs in a .csv, .jsonl or .geojson file; repeatable."
+        ),
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Reuse drives finished with the same settings.")] = False,
+    work_dir: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", readable=False, help="Where finished drives are kept; a cluster must share it."),
+    ] = None,
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to do the work.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Play videos through the pipeline as fast as it goes, with the same output every time."""
-    from edge_app.cli import desk
+    """Play drives through the pipeline as fast as it goes, with the same output every time."""
+    from edge_app.cli import replay as command
     from edge_app.config import with_detector
     from edge_app.hardware.profiles import configure_replay
 
     settings, timing = configure_replay(config, region, hw)
-    raise typer.Exit(
-        desk.replay(videos, desk.with_threads(with_detector(settings, detector), threads), timing, as_json)
-    )
+    options = command.Options(as_json, threads, annotate, inventory or [], resume, work_dir, cluster or None)
+    raise typer.Exit(command.replay(videos, with_detector(settings, detector), timing, options))
+
+
+@commands.command()
+def diff(
+    a: Annotated[
+        str, typer.Argument(help="Output of replay, detect or listen with --json, an inventory or a recording.")
+    ],
+    b: Annotated[str, typer.Argument(help="Another, for the same drives or pictures.")],
+    as_json: AsJson = False,
+) -> None:
+    """List the signs that changed between two outputs. Exits 0 if none did, 1 if some did, and 2 on a fault."""
+    from edge_app.cli import diff as command
+
+    raise typer.Exit(command.diff(a, b, as_json))
