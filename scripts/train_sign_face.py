@@ -82,7 +82,7 @@ class FaceMaker:
     def __call__(self, rng: Random) -> tuple[np.ndarray, ...]:
         bgr, box, face, value = rng.choices((self._rendered, self._photographed, self._scenery), (72, 15, 13))[0](rng)
         x, y = (middle + rng.gauss(0, 0.035) * side for middle, side in zip(centre(box), box[2:], strict=True))
-        size = rng.gauss(1, 0.05)
+        size = rng.gauss(1, 0.05 if rng.random() < 0.75 else 0.11)
         patch = face_patch(Picture.from_bgr(bgr), around(x, y, *(side * size * rng.gauss(1, 0.04) for side in box[2:])))
         digits = [UNKNOWN] * 3 if value is None else [NO_DIGIT if c == " " else int(c) for c in f"{value:3d}"]
         return patch.luma[None], patch.chroma, np.array([face, *digits])
@@ -104,9 +104,8 @@ class FaceMaker:
         if rng.random() < 0.25:  # paint bleeds either way under headlamps and backlight
             spread = (cv2.dilate if rng.random() < 0.6 else cv2.erode)(bgr, np.ones((2, 2), np.uint8))
             bgr = cv2.addWeighted(bgr, 0.4, spread, 0.6, 0)
-        if rng.random() < 0.1:  # a twig, a wire or a sticker, too thin to hide a digit
-            ends = [(rng.randrange(size[0]), rng.randrange(size[1])) for _ in range(2)]
-            cv2.line(bgr, *ends, signs.any_colour(rng) if width > 40 else tuple(bgr.mean((0, 1))), 1, cv2.LINE_AA)
+        if rng.random() < 0.15:
+            bgr = damage.twigs(rng, bgr, width)
         if rng.random() < 0.15:  # dusk, shade and tinted windscreens cast far more colour than white balance does
             bgr = cv2.transform(bgr, np.diag(rng.choice(((1.2, 0.95, 0.7), (1.1, 1.05, 0.8), (0.75, 0.95, 1.15)))))
         bgr = damage.degrade(rng, bgr, width * signs.SIZE / sprite.width / 27)
@@ -114,10 +113,10 @@ class FaceMaker:
         if sprite.in_the_clear is not None and rng.random() < 0.6:  # the ROI net boxes what it can see
             share = rng.uniform(0.5, 1)
             box = tuple(share * np.array(bounds(project(sprite.in_the_clear, matrix))) + (1 - share) * np.array(box))
-        if sprite.face is Face.LIMIT_AHEAD and sprite.width > signs.SIZE and width > 50 and rng.random() < 0.6:
+        if sprite.face is Face.LIMIT_AHEAD and sprite.width > signs.SIZE and width > 45 and rng.random() < 0.6:
             # The ROI net may box only the limit that a warning diamond pictures.
             box = bounds(project(np.concatenate([quad for _, quad in sprite.words]), matrix))
-            box = grow(box, 0.14 * box[2], 0.14 * box[3])
+            box = grow(box, rng.uniform(0.08, 0.35) * box[2], rng.uniform(0.08, 0.25) * box[3])
         return bgr, box, sprite.face, sprite.value
 
     def _surround(
@@ -150,7 +149,8 @@ class FaceMaker:
                 bgr, [corners(left, y - h, left + w * 0.95, y + 2 * h).astype(np.int32)], signs.any_colour(rng)
             )
             face, value = Face.OBSCURED_LIMIT, None
-        return damage.degrade(rng, bgr, box[2] / 50) if rng.random() < 0.5 else bgr, box, face, value
+        bgr = damage.twigs(rng, bgr, box[2]) if rng.random() < 0.1 else bgr
+        return damage.degrade(rng, bgr, box[2] / 35) if rng.random() < 0.5 else bgr, box, face, value
 
     def _scenery(self, rng: Random) -> Example:
         if rng.random() < 0.7:

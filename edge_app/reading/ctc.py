@@ -12,14 +12,15 @@ from numba import njit
 from numpy.typing import NDArray
 
 from edge_app.reading.alphabet import FOREIGN
+from edge_app.reading.lexicon import SHORTEST, Lexicon
 
 Beliefs = NDArray[np.float32]
 """For each column of a crop, the probability of the blank and then of each character."""
 
 _FOREIGN_BELIEF = 0.3
-_LEGEND_PRIOR = 12.0
-"""How much likelier a legend such as SPEED is than an arbitrary string one slip away from it."""
-_SHORTEST_LEGEND = 5
+_BEYOND_DOUBT = 0.999
+_WORD = re.compile(r"\D+(\d\D+)?")
+"""What the lexicon may mend. One digit among letters is a slip, but one at either end may be a number."""
 _STRAY_CASE = re.compile(r"[A-Z]*[cosuvwxzp][A-Z]{3,}|[A-Z]{3,}[cosuvwxzp][A-Z]+")
 """These letters have one shape in both cases, so among capitals they are capitals."""
 
@@ -34,40 +35,46 @@ class Spelling(NamedTuple):
 
 
 @njit(cache=True)
-def spelling_probability(beliefs: Beliefs, folding: NDArray[np.int64], codes: NDArray[np.int64]) -> float:
-    """The CTC forward sum over every alignment of `codes`, each class counting as the one it folds to."""
-    reached, folded = np.zeros(2 * len(codes) + 1), np.empty(len(folding))
+def _fold(beliefs: Beliefs, folding: NDArray[np.int64]) -> NDArray[np.float64]:
+    folded = np.zeros(beliefs.shape)
+    for column in range(len(beliefs)):
+        for code in range(len(folding)):
+            folded[column, folding[code]] += beliefs[column, code]
+    return folded
+
+
+@njit(cache=True)
+def spelling_probability(beliefs: NDArray[np.float64], codes: NDArray[np.int64]) -> float:
+    """The CTC forward sum over every alignment of `codes`."""
+    reached = np.zeros(2 * len(codes) + 1)
     reached[0] = 1
     for column in beliefs:
-        folded[:] = 0
-        for code in range(len(folding)):
-            folded[folding[code]] += column[code]
         for state in range(len(reached) - 1, -1, -1):  # even states are the blanks between characters
             total = reached[state] + (reached[state - 1] if state else 0.0)
             if state % 2 and state > 1 and codes[state // 2] != codes[state // 2 - 1]:
                 total += reached[state - 2]
-            reached[state] = total * folded[codes[state // 2] if state % 2 else 0]
+            reached[state] = total * column[codes[state // 2] if state % 2 else 0]
     return float(reached[-1] + reached[-2])
 
 
-def _slips(word: str) -> set[str]:
-    """Two words that share one of these differ by a letter at most."""
-    return {word, *(word[:place] + word[place + 1 :] for place in range(len(word)))}
+def _in_the_manner_of(text: str, word: str) -> str:
+    """`word`, with the case of `text`, and with its punctuation too if they have the same letters."""
+    if "".join(filter(str.isalnum, text.upper())) == word:
+        return text
+    capitals = 2 * sum(map(str.isupper, text)) > len(text)
+    return word if capitals else word.capitalize() if text[0].isupper() else word.lower()
 
 
 class Decoder:
-    """`legends` are favoured a little. They are letters only, so a number is never bent towards anything."""
+    """Favours `legends`, and with `common_words` the shipped lexicon too."""
 
-    def __init__(self, characters: Sequence[str], legends: Collection[str] = ()) -> None:
+    def __init__(self, characters: Sequence[str], legends: Collection[str] = (), common_words: bool = False) -> None:
         self.characters = ["", *characters]
         self._codes = {character: code for code, character in enumerate(self.characters)}
         # Doubt about case or punctuation is no doubt about the word.
         self._folding = np.array([self._codes.get(c.upper(), self._codes[c]) * c.isalnum() for c in self.characters])
-        self._legends: dict[str, list[str]] = {}
-        for legend in sorted(legends):
-            if len(legend) >= _SHORTEST_LEGEND and legend.isalpha() and set(legend) <= self._codes.keys():
-                for slip in _slips(legend):
-                    self._legends.setdefault(slip, []).append(legend)
+        self._lexicons = [Lexicon.shipped(self._codes)] if common_words else []
+        self._lexicons.append(Lexicon.of_legends(legends, self._codes))
 
     def __call__(self, beliefs: Beliefs) -> list[Spelling]:
         """One spelling for each word between spaces; a single empty one if nothing is legible."""
@@ -85,16 +92,17 @@ class Decoder:
             for word, start, end in zip(words, cuts, cuts[1:], strict=False)
         ] or [Spelling("", 0.0)]
 
-    def _probability(self, text: str, beliefs: Beliefs) -> float:
-        codes = self._folding[[self._codes[c] for c in text if c in self._codes]]
-        return spelling_probability(beliefs, self._folding, codes[codes > 0]) if codes.any() else 0.0
-
     def _weigh(self, text: str, beliefs: Beliefs) -> tuple[str, float]:
-        probability = self._probability(text, beliefs)
-        for legend in sorted({legend for slip in _slips(text.upper()) for legend in self._legends.get(slip, ())}):
-            likelihood = self._probability(legend, beliefs)
-            if _LEGEND_PRIOR * likelihood >= probability:
-                capitals = 2 * sum(map(str.isupper, text)) > len(text)
-                spelt = legend if capitals else legend.capitalize() if text[0].isupper() else legend.lower()
-                return spelt, _LEGEND_PRIOR * likelihood / (1 + (_LEGEND_PRIOR - 1) * likelihood)
+        folded, codes = _fold(beliefs, self._folding), self._folding[[self._codes[c] for c in text if c in self._codes]]
+        probability = spelling_probability(folded, codes[codes > 0]) if codes.any() else 0.0
+        if probability < _BEYOND_DOUBT and _WORD.fullmatch(text) and sum(map(str.isalpha, text)) >= SHORTEST:
+            known = {
+                w: each for lexicon in self._lexicons for w, each in lexicon.candidates(folded, probability).items()
+            }
+            weights = {word: likelihood * odds for word, (likelihood, odds) in known.items()}
+            total = 1 + sum(weights.values()) - sum(likelihood for likelihood, _ in known.values())
+            best = max(weights, key=weights.__getitem__, default=None)
+            if best and weights[best] >= probability:
+                text, probability = _in_the_manner_of(text, best), weights[best]
+            probability /= total
         return text.upper() if _STRAY_CASE.fullmatch(text) else text, probability

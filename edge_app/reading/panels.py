@@ -123,7 +123,7 @@ def _is_pictured(sign: SignRegion, signs: Sequence[SignRegion]) -> bool:
     return sign.face in (*LIMIT_FACES, Face.LIMIT_AHEAD) and any(
         other.face in _PICTURES_A_LIMIT
         and covered(sign.box, other.box) > 0.8
-        and area(other.box) > 1.8 * area(sign.box)
+        and 1.8 < area(other.box) / area(sign.box) < 12
         for other in signs
     )
 

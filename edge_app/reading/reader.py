@@ -60,7 +60,7 @@ def _sharpness(picture: Picture, region: WordRegion) -> float:
 
 class ShippedReader(Reader):
     def __init__(self, model: Model, legends: Collection[str] = ()) -> None:
-        super().__init__(model, Decoder(ALPHABET, legends))
+        super().__init__(model, Decoder(ALPHABET, legends, common_words=True))
 
     def beliefs(self, picture: Picture, box: Box, slope: float) -> Beliefs:
         return softmax(self.model(resample(picture.luma, box, crops.input_size(box), slope)[None, None])[0][0])

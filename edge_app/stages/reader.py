@@ -34,7 +34,7 @@ class ReaderStage(RefiningStage):
 
     @staticmethod
     def compile_kernels() -> None:
-        Decoder("A")(np.array([[0, 1]], np.float32))
+        Decoder("ABC", ["ABC"])(np.eye(3, 4, 1, np.float32) / 2)
 
     def refine(self, picture: Picture, findings: Findings, settled: Sequence[Box]) -> Findings:
         words: list[WordRegion] = []

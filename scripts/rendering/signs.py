@@ -335,8 +335,12 @@ def limit_ahead(rng: Random, value: int | None = None) -> Sprite:
         return white_panel(rng, small(*above) + large(value) + small("AHEAD"), Face.LIMIT_AHEAD, value)
     sprite = diamond(rng, Face.LIMIT_AHEAD, paint(rng, "yellow", "yellow", "yellow", "lime", "orange"), value)
     pictured = white_panel(rng, small("SPEED", "LIMIT") + large(value), Face.LIMIT_AHEAD)
-    sprite.add(pictured, 96, rng.uniform(102, 110), rng.uniform(60, 72))
-    sprite.arrow(96, 40, rng.uniform(30, 44), -90, paint(rng, "black"))
+    width, middle = rng.uniform(58, 76), rng.uniform(98, 108)
+    sprite.add(pictured, 96, middle, width)
+    top, tip = middle - width * pictured.height / SIZE / 2 - rng.uniform(2, 6), rng.uniform(14, 24)
+    head, stem, neck = rng.uniform(17, 27), rng.uniform(6, 13), tip + (top - tip) * rng.uniform(0.55, 0.75)
+    right = np.array([(0, tip), (head, neck), (stem, neck), (stem, top)])
+    sprite.polygon(np.concatenate([right, right[::-1] * (-1, 1)]) + np.array((96, 0)), paint(rng, "black"))
     return sprite
 
 
@@ -522,7 +526,7 @@ def obscured_limit(rng: Random) -> Sprite:
 
 SIGNS: dict[Callable[[Random], Sprite], float] = {
     round_limit: 24, speed_limit_panel: 14, conditional_limit_panel: 2, maximum_panel: 5, limit_end: 5, stop: 4,
-    give_way: 2, no_entry: 2, road_work: 2, size_limit: 4, weight_limit: 4, advisory: 3, limit_ahead: 5,
+    give_way: 2, no_entry: 2, road_work: 2, size_limit: 4, weight_limit: 4, advisory: 3, limit_ahead: 6,
     minimum: 4, route: 5, parking: 1.5, symbol: 9, lettered_panel: 9, obscured_limit: 11, junction_number: 2,
     distance_plaque: 2, plaque: 3,
 }  # fmt: skip

@@ -21,6 +21,7 @@ from scripts.training.warm_start import load_exported
 Sample = TypeVar("Sample")
 WARM_UP_STEPS = 100
 CHECKPOINT_STEPS = 500
+FINE_TUNING_RATE = 0.4
 
 
 def parse_arguments(description: str | None, name: str, steps: int) -> argparse.Namespace:
@@ -96,7 +97,7 @@ def fit(
         OrthogonalMomentum(list(hidden.values()), 0.012, 0.03),
         torch.optim.AdamW(rest, 2.5e-3, weight_decay=0),
     ]
-    peaks = [optimiser.defaults["lr"] for optimiser in optimisers]
+    peaks = [optimiser.defaults["lr"] * (FINE_TUNING_RATE if arguments.start_from else 1) for optimiser in optimisers]
     average, first = copy.deepcopy(net).eval(), 0
     parts = [net, average, *optimisers]
     if arguments.checkpoint.exists():
