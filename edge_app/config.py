@@ -11,11 +11,10 @@ from msgspec.structs import replace
 
 from edge_app.assets import MODELS
 from edge_app.camera.address import is_live
-from edge_app.messages import DEFAULT_ENDPOINT
+from edge_app.messages import DEFAULT_ENDPOINT, Share
 from edge_app.reading.countries import country_code
 from edge_app.toml_file import load_toml
 
-Share = Annotated[float, Meta(ge=0, le=1)]
 Seconds = Annotated[float, Meta(gt=0, le=7 * 86400)]
 CanId = Annotated[int, Meta(ge=0, le=0x1FFFFFFF)]
 Core = Annotated[int, Meta(ge=0)]

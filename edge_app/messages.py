@@ -73,6 +73,21 @@ class Position(Struct, frozen=True):
     longitude: Annotated[float, Meta(ge=-180, le=180)]
 
 
+Share = Annotated[float, Meta(ge=0, le=1)]
+Regions = Annotated[list[tuple[Share, Share, Share, Share]], Meta(max_length=64)]
+
+
+class Hint(Struct, frozen=True, omit_defaults=True):
+    """What the rest of the vehicle may send; docs/hints.md explains it. A null field says nothing."""
+
+    time_ns: Annotated[int, Meta(ge=0, le=2**63 - 1)] | None = None
+    speed_mps: Annotated[float, Meta(ge=-30, le=150)] | None = None
+    yaw_rate_dps: Annotated[float, Meta(ge=-180, le=180)] | None = None
+    position: Position | None = None
+    look: Regions | None = None
+    ignore: Regions | None = None
+
+
 class Message(Struct, frozen=True, kw_only=True):
     """`run` changes when the service restarts. `seq` counts from 0 in each topic, so a jump is a gap."""
 
@@ -176,6 +191,27 @@ class OutputHealth(Struct, frozen=True):
     detail: str | None
 
 
+class RecordingHealth(Struct):
+    """Counts of frames since the service started. `detail` says why it has stopped."""
+
+    state: Literal["starting", "recording", "stopped"] = "starting"
+    file: str | None = None
+    frames: int = 0
+    dropped_frames: int = 0
+    detail: str | None = None
+
+
+class HintsHealth(Struct):
+    """Counts of messages since the service started. `detail` says what was wrong with the last malformed one."""
+
+    accepted: int = 0
+    stale: int = 0
+    malformed: int = 0
+    excess: int = 0
+    fresh: list[str] = []
+    detail: str | None = None
+
+
 class HealthMessage(Message, frozen=True, kw_only=True):
     """`shed` counts dropped work by reason; `shed_level` is 0 when nothing is being given up."""
 
@@ -190,6 +226,15 @@ class HealthMessage(Message, frozen=True, kw_only=True):
     frames: dict[str, int]
     camera: CameraHealth
     outputs: dict[str, OutputHealth]
+    budget_ms: float | None = None
+    key_interval_ms: float | None = None
+    recording: RecordingHealth | None = None
+    hints: HintsHealth | None = None
+
+    @property
+    def stages_down(self) -> int:
+        """Among those that the answers depend on."""
+        return sum(stage.state != "running" for name, stage in self.stages.items() if name != "recorder")
 
 
 TOPICS: dict[str, type[Message]] = {

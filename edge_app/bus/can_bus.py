@@ -76,7 +76,7 @@ class CanBus(Device):
             Blind=int(limit.blind),
             CameraState=health.camera.state,
             ShedLevel=health.shed_level,
-            StagesDown=sum(stage.state != "running" for stage in health.stages.values()),
+            StagesDown=health.stages_down,
             RunId=int(health.run[:8], 16),
         )
 

@@ -16,20 +16,25 @@ from edge_app.runtime.board import Report
 from edge_app.stages.table import StageSpec, readers_of
 from edge_app.stages.topics import Topic
 
-_QUEUE_LENGTH = 16
+_QUEUE_LENGTH, _ARCHIVE_QUEUE_LENGTH = 16, 128
 _MOST_AT_ONCE = 64
-_MAX_MESSAGE_BYTES = 1 << 20
+_MAX_MESSAGE_BYTES, _MAX_ARCHIVE_MESSAGE_BYTES = 1 << 20, 32 << 20
 _RECONNECT_MS = 20
 
 
+def _queue_length(reader: StageSpec) -> int:
+    return _ARCHIVE_QUEUE_LENGTH if reader.archives else _QUEUE_LENGTH
+
+
 class Wires:
-    def __init__(self, spec: StageSpec, folder: Path) -> None:
+    def __init__(self, spec: StageSpec, running: Sequence[StageSpec], folder: Path) -> None:
+        # Those on the frame's deadline come last in the table.
+        self._most_urgent_first = sorted(running, key=lambda other: (other.archives, -running.index(other)))
         self._context, self._folder = zmq.Context(), folder
         options = {
             zmq.LINGER: 0,
-            zmq.SNDHWM: _QUEUE_LENGTH,
-            zmq.RCVHWM: _QUEUE_LENGTH,
-            zmq.MAXMSGSIZE: _MAX_MESSAGE_BYTES,
+            zmq.RCVHWM: _queue_length(spec),
+            zmq.MAXMSGSIZE: _MAX_ARCHIVE_MESSAGE_BYTES if spec.archives else _MAX_MESSAGE_BYTES,
             zmq.RECONNECT_IVL: _RECONNECT_MS,
         }
         for option, value in options.items():
@@ -60,11 +65,12 @@ class Wires:
         """Never waits: what a stalled stage cannot take is dropped."""
         for message in messages:
             encoded = msgspec.msgpack.encode(message)
-            for reader in reversed(readers_of(message)):  # those on the frame's deadline come last in the table
+            for reader in readers_of(message, self._most_urgent_first):
                 if reader.name not in self._outboxes:
                     self._outboxes[reader.name] = self._context.socket(zmq.PUSH)
+                    self._outboxes[reader.name].setsockopt(zmq.SNDHWM, _queue_length(reader))
                     self._outboxes[reader.name].connect(f"ipc://{self._folder / reader.name}")
                 try:
                     self._outboxes[reader.name].send(encoded, zmq.NOBLOCK)
                 except zmq.Again:
-                    report.count_shed("stalled_stage")
+                    report.count_shed("unrecorded_messages" if reader.archives else "stalled_stage")

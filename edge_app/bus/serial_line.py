@@ -41,7 +41,7 @@ class SerialLine(Device):
 
     def send_state(self, limit: LimitMessage, health: HealthMessage) -> None:
         age_s = None if limit.age_s is None else int(limit.age_s)
-        down = sum(stage.state != "running" for stage in health.stages.values())
+        down = health.stages_down
         self._write(
             sentence(
                 "PSTKL",

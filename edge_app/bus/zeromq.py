@@ -1,6 +1,8 @@
-"""The public PUB socket: two parts, topic and JSON."""
+"""The public sockets: the one that publishes, in two parts, topic and JSON, and the one that takes hints."""
 
 from __future__ import annotations
+
+import contextlib
 
 import msgspec
 import zmq
@@ -13,6 +15,14 @@ _BACKLOG = 200
 _MAX_SUBSCRIPTION_BYTES = 1024
 _HANDSHAKE_MS = 2000
 _LINGER_MS = 300
+_DISCONNECT_ABOVE_BYTES = 1 << 18
+
+
+def _bind(socket: zmq.Socket[bytes], endpoint: str, purpose: str) -> None:
+    try:
+        socket.bind(endpoint.replace("://localhost:", "://127.0.0.1:"))
+    except zmq.ZMQError as error:
+        raise SignTrackError(f"cannot {purpose} on {endpoint}: {zmq.strerror(error.errno or 0)}") from error
 
 
 class PubSocket:
@@ -28,13 +38,34 @@ class PubSocket:
         }
         for option, value in options.items():
             self._socket.setsockopt(option, value)
-        try:
-            self._socket.bind(endpoint.replace("://localhost:", "://127.0.0.1:"))
-        except zmq.ZMQError as error:
-            raise SignTrackError(f"cannot publish on {endpoint}: {zmq.strerror(error.errno or 0)}") from error
+        _bind(self._socket, endpoint, "publish")
 
     def send(self, message: Message) -> None:
         self._socket.send_multipart((message.topic.encode(), msgspec.json.encode(message)))
 
     def close(self) -> None:
         self._context.destroy()
+
+
+class SubSocket:
+    """Binds, so that any number of senders can come and go, and none of them ever waits."""
+
+    def __init__(self, endpoint: str) -> None:
+        self._context = zmq.Context()
+        self._socket: zmq.Socket[bytes] = self._context.socket(zmq.SUB)
+        options = {zmq.RCVHWM: _BACKLOG, zmq.MAXMSGSIZE: _DISCONNECT_ABOVE_BYTES, zmq.HANDSHAKE_IVL: _HANDSHAKE_MS}
+        for option, value in options.items():
+            self._socket.setsockopt(option, value)
+        self._socket.subscribe(b"")
+        _bind(self._socket, endpoint, "listen for hints")
+
+    def waiting(self, most: int) -> list[bytes]:
+        """The last part of each message, oldest first: a sender may put a topic before it."""
+        contents: list[bytes] = []
+        with contextlib.suppress(zmq.Again):
+            while len(contents) < most:
+                contents.append(self._socket.recv_multipart(zmq.NOBLOCK)[-1])
+        return contents
+
+    def close(self) -> None:
+        self._context.destroy(0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 _SECRETS = re.compile(
-    r"""://[^/\s:]*:(\S*)@ | (?:pass(?:word|wd)?|pwd?|token|secret|key|auth)=("[^"]*"|'[^']*'|[^\s&;]+)""",
+    r"""://[^/\s:]*:(\S*)@ | (?:pass(?:word|wd|phrase)?|pwd?|token|secret|key|auth)=("[^"]*"|'[^']*'|[^\s&;]+)""",
     re.IGNORECASE | re.VERBOSE,
 )
 

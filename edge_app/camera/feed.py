@@ -15,11 +15,13 @@ import numpy as np
 
 from edge_app.camera import files, live
 from edge_app.camera.address import is_live, is_pipeline, redact
+from edge_app.camera.take import Recorded, Take
 from edge_app.camera.watch import PictureWatch
-from edge_app.config import CameraConfig
+from edge_app.config import CameraConfig, Mask
 from edge_app.errors import SignTrackError
 from edge_app.messages import CameraState
 from edge_app.picture import Picture
+from edge_app.recording.format import Coded
 
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 4.0
 _RECONNECT_FROZEN_NS = 4_000_000_000
@@ -35,6 +37,8 @@ class Shot(NamedTuple):
     time_ns: int
     state: CameraState
     first: bool
+    coded: Coded | None
+    recorded: Recorded
 
 
 class Outage(NamedTuple):
@@ -54,45 +58,51 @@ def check_source(source: str) -> None:
             raise SignTrackError(f"the GStreamer pipeline is malformed: {error}") from error
 
 
-def _masked(picture: Picture, config: CameraConfig) -> Picture:
+def _masked(picture: Picture, masks: list[Mask] | None) -> Picture:
     """Paints masks flat grey, so that no later stage sees what is under them."""
-    if not config.masks:
+    if not masks:
         return picture
     picture = Picture(np.array(picture.luma), np.array(picture.chroma))
     for planes in (picture.luma, picture.chroma):
         rows, columns = planes.shape[-2:]
-        for x, y, width, height in config.masks:
+        for x, y, width, height in masks:
             planes[
                 ..., round(y * rows) : round((y + height) * rows), round(x * columns) : round((x + width) * columns)
             ] = 128
     return picture
 
 
-def _shots(pictures: Iterable[tuple[Picture, int]], config: CameraConfig, watch: PictureWatch) -> Iterator[Shot]:
-    for index, (picture, time_ns) in enumerate(pictures):
-        upright = picture.turned((config.rotation or 0) // 90)
-        yield Shot(_masked(upright, config), time_ns, watch.state(upright.luma, time_ns), index == 0)
+def _shots(takes: Iterable[Take], config: CameraConfig, watch: PictureWatch) -> Iterator[Shot]:
+    for index, (picture, time_ns, coded, recorded) in enumerate(takes):
+        rotation = recorded.framing.rotation if config.rotation is None else config.rotation
+        masks = recorded.framing.masks if config.masks is None else config.masks
+        upright = picture.turned((rotation or 0) // 90)
+        state = watch.state(upright.luma, time_ns)
+        yield Shot(_masked(upright, masks), time_ns, state, index == 0 or recorded.cut, coded, recorded)
 
 
 def supplied_shots(pictures: Iterable[tuple[Picture, int]], config: CameraConfig) -> Iterator[Shot]:
     before_ns = None
-    for shot in _shots(pictures, config, PictureWatch()):
+    for shot in _shots(itertools.starmap(Take, pictures), config, PictureWatch()):
         if before_ns is not None and shot.time_ns <= before_ns:
             raise SignTrackError(f"the pictures' times must rise, but {shot.time_ns} ns follows {before_ns} ns")
         before_ns = shot.time_ns
         yield shot
 
 
-def file_shots(config: CameraConfig, from_ns: int, threads: int) -> Generator[Shot, None, None]:
+def file_shots(
+    config: CameraConfig, from_ns: int, threads: int, keep_packets: bool = False
+) -> Generator[Shot, None, None]:
     for start_ns in itertools.chain([from_ns], itertools.repeat(0) if config.loop else []):
-        yield from _shots(files.play(Path(config.source), config.folder_fps, start_ns, threads), config, PictureWatch())
+        takes = files.takes(Path(config.source), config.folder_fps, start_ns, threads, keep_packets)
+        yield from _shots(takes, config, PictureWatch())
 
 
-def camera_shots(config: CameraConfig) -> Generator[Shot | Outage, None, None]:
+def camera_shots(config: CameraConfig, keep_packets: bool = False) -> Generator[Shot | Outage, None, None]:
     failures, watch = 0, PictureWatch()
     while True:
         try:
-            with closing(live.connect(config)) as pictures:
+            with closing(live.connect(config, keep_packets)) as pictures:
                 for shot in _shots(pictures, config, watch):
                     if shot.first:
                         connected_ns = moving_ns = shot.time_ns

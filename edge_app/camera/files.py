@@ -1,4 +1,4 @@
-"""Video files and folders of images, as pictures with their time from the start."""
+"""Video files, recordings and folders of images, as pictures with their time from the start."""
 
 from __future__ import annotations
 
@@ -7,29 +7,19 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import av
-import numpy as np
 from av.container import InputContainer
 
+from edge_app.camera.packets import StreamDecoder, upright_turns
 from edge_app.camera.stills import SUFFIXES, load_still
+from edge_app.camera.take import Take, Takes, to_picture
 from edge_app.errors import SignTrackError
-from edge_app.picture import Picture, Plane
+from edge_app.picture import Picture
+from edge_app.recording.playback import play_recording
+from edge_app.recording.reading import is_recording, opening_of
 
 Timed = Generator[tuple[Picture, int], None, None]
 _MAX_GAP_NS = 5_000_000_000
 _MISSING_END_S = 0.5
-
-
-def to_picture(frame: av.VideoFrame) -> Picture:
-    """Upright, and without a copy of the luma when the decoder already gives 4:2:0."""
-    quarter_turns = round(frame.rotation / 90)
-    if frame.format.name not in ("yuv420p", "yuvj420p"):
-        frame = frame.reformat(format="yuv420p")
-    luma, *chroma = (_pixels(plane) for plane in frame.planes)
-    return Picture(luma, np.stack(chroma)).turned(-quarter_turns)
-
-
-def _pixels(plane: av.video.plane.VideoPlane) -> Plane:
-    return np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
 
 
 def _images_in(folder: Path) -> list[Path]:
@@ -56,14 +46,19 @@ def _open_video(path: Path) -> InputContainer:
 
 
 def check_readable(path: Path) -> None:
-    if path.is_dir():
+    if is_recording(path):
+        if not path.is_dir():
+            opening_of(path)
+    elif path.is_dir():
         _images_in(path)
     else:
         _open_video(path).close()
 
 
-def _decode(container: InputContainer, path: Path, from_start: bool) -> Iterator[av.VideoFrame]:
-    """Skips a damaged packet, as a player does. A missing end is an error, after the last good frame."""
+def _decode(
+    container: InputContainer, decoder: StreamDecoder, path: Path, from_start: bool
+) -> Iterator[tuple[av.VideoFrame, int]]:
+    """A missing end is an error, after the last good frame."""
     stream, packets, frames, reached_s, cut_short = container.streams.video[0], 0, 0, 0.0, False
     try:
         for packet in container.demux():
@@ -75,10 +70,7 @@ def _decode(container: InputContainer, path: Path, from_start: bool) -> Iterator
                 )
             if packet.stream is stream:
                 packets += packet.size > 0
-                try:
-                    decoded = stream.decode(packet)
-                except av.InvalidDataError:
-                    continue
+                decoded = decoder.decode(packet)
                 frames += len(decoded)
                 yield from decoded
     except av.FFmpegError as error:
@@ -93,7 +85,7 @@ def _decode(container: InputContainer, path: Path, from_start: bool) -> Iterator
         raise SignTrackError(f"{path}: the video has no frame that can be decoded")
 
 
-def _video(path: Path, from_ns: int, threads: int) -> Timed:
+def _video(path: Path, from_ns: int, threads: int, keep_packets: bool) -> Takes:
     with _open_video(path) as container:
         stream = container.streams.video[0]
         stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
@@ -102,7 +94,8 @@ def _video(path: Path, from_ns: int, threads: int) -> Timed:
         if can_seek:
             container.seek((start_ns + from_ns) // 1000)
         time_ns = stamp_before_ns = None
-        for frame in _decode(container, path, from_start=not can_seek):
+        decoder = StreamDecoder(stream, keep_packets)
+        for frame, serial in _decode(container, decoder, path, from_start=not can_seek):
             stamp_ns = None if frame.time is None else round(frame.time * 1e9) - start_ns
             gap_ns = 0 if stamp_ns is None or stamp_before_ns is None else stamp_ns - stamp_before_ns
             # Raw streams have no stamps, and joined files have stamps that jump.
@@ -113,13 +106,20 @@ def _video(path: Path, from_ns: int, threads: int) -> Timed:
             )
             stamp_before_ns = stamp_ns
             if time_ns >= from_ns or not from_ns:
-                yield to_picture(frame), time_ns
+                yield Take(to_picture(frame, upright_turns(frame)), time_ns, decoder.coded(frame, serial))
+
+
+def takes(path: Path, folder_fps: float, from_ns: int, threads: int, keep_packets: bool = False) -> Takes:
+    if is_recording(path):
+        yield from play_recording(path, from_ns, threads)
+    elif not path.is_dir():
+        yield from _video(path, from_ns, threads, keep_packets)
+    else:
+        for index, image in enumerate(_images_in(path)):
+            if (time_ns := round(index * 1e9 / folder_fps)) >= from_ns:
+                yield Take(load_still(image), time_ns)
 
 
 def play(path: Path, folder_fps: float, from_ns: int, threads: int) -> Timed:
-    if not path.is_dir():
-        yield from _video(path, from_ns, threads)
-        return
-    for index, image in enumerate(_images_in(path)):
-        if (time_ns := round(index * 1e9 / folder_fps)) >= from_ns:
-            yield load_still(image), time_ns
+    for take in takes(path, folder_fps, from_ns, threads):
+        yield take.picture, take.time_ns

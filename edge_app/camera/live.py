@@ -15,7 +15,8 @@ import av
 import numpy as np
 
 from edge_app.camera.address import is_pipeline, is_v4l2
-from edge_app.camera.files import Timed, to_picture
+from edge_app.camera.packets import StreamDecoder, upright_turns
+from edge_app.camera.take import Take, Takes, to_picture
 from edge_app.config import CameraConfig
 from edge_app.picture import Picture
 
@@ -29,15 +30,15 @@ class CameraLostError(Exception):
     """The camera stopped delivering; connecting again may help."""
 
 
-def connect(config: CameraConfig) -> Timed:
+def connect(config: CameraConfig, keep_packets: bool) -> Takes:
     try:
-        yield from _gstreamer(config) if is_pipeline(config.source) else _ffmpeg(config)
+        yield from _gstreamer(config) if is_pipeline(config.source) else _ffmpeg(config, keep_packets)
     except (av.FFmpegError, OSError) as error:
         raise CameraLostError(error.strerror or str(error)) from error
     raise CameraLostError("the stream ended")
 
 
-def _ffmpeg(config: CameraConfig) -> Timed:
+def _ffmpeg(config: CameraConfig, keep_packets: bool) -> Takes:
     v4l2 = is_v4l2(config.source)
     # UDP would add a reordering buffer, and long probing would queue frames at the start.
     options = {"rtsp_transport": "tcp", "analyzeduration": "200000"} | {k: str(v) for k, v in config.options.items()}
@@ -46,18 +47,15 @@ def _ffmpeg(config: CameraConfig) -> Timed:
         if not container.streams.video:
             raise CameraLostError("the stream has no video")
         stream = container.streams.video[0]
+        decoder = StreamDecoder(stream, keep_packets)
         for packet in container.demux(stream):
             capture_ns = time.monotonic_ns()
             if v4l2 and packet.pts is not None and packet.time_base:
                 stamp_ns = int(packet.pts * packet.time_base * 10**9)
                 if 0 <= capture_ns - stamp_ns < _PLAUSIBLE_STAMP_AGE_NS:  # some drivers use another clock
                     capture_ns = stamp_ns
-            try:
-                frames = stream.decode(packet)
-            except av.InvalidDataError:
-                continue
-            for frame in frames:
-                yield to_picture(frame), capture_ns
+            for frame, serial in decoder.decode(packet):
+                yield Take(to_picture(frame, upright_turns(frame)), capture_ns, decoder.coded(frame, serial))
 
 
 def scan_gstreamer_plugins() -> None:
@@ -76,7 +74,7 @@ def pipeline_arguments(source: str) -> list[str]:
     return shlex.split(f"{pipeline} ! videoconvert ! videoscale add-borders=false ! {caps} ! y4menc ! fdsink sync=true")
 
 
-def _gstreamer(config: CameraConfig) -> Timed:
+def _gstreamer(config: CameraConfig) -> Takes:
     """OpenCV's and PyAV's wheels lack GStreamer, so the system's runs as a child.
 
     Frames come on a socket of their own, because `nvarguscamerasrc` prints to standard output.
@@ -107,7 +105,7 @@ def _gstreamer(config: CameraConfig) -> Timed:
         raise CameraLostError(complaints.readline(300).decode(errors="replace").strip() or "the pipeline ended")
 
 
-def _y4m_frames(header: bytes, stream: IO[bytes]) -> Timed:
+def _y4m_frames(header: bytes, stream: IO[bytes]) -> Takes:
     while size := re.match(rb"YUV4MPEG2 .*?\bW(\d+) H(\d+)", header):
         width, height = map(int, size.groups())
         chroma_shape = (2, (height + 1) // 2, (width + 1) // 2)
@@ -115,7 +113,7 @@ def _y4m_frames(header: bytes, stream: IO[bytes]) -> Timed:
         while (header := stream.readline(256)).startswith(b"FRAME"):
             capture_ns, planes = time.monotonic_ns(), np.frombuffer(stream.read(length), np.uint8)
             if len(planes) == length:
-                yield (
+                yield Take(
                     Picture(
                         planes[: width * height].reshape(height, width), planes[width * height :].reshape(chroma_shape)
                     ),

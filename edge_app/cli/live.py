@@ -22,11 +22,22 @@ from edge_app.messages import DEFAULT_ENDPOINT, FrameMessage, HealthMessage, Mes
 
 
 def run(
-    path: Path | None, source: str | None, endpoint: str | None, loop: bool, region: str | None, hw: str | None
+    path: Path | None,
+    source: str | None,
+    endpoint: str | None,
+    loop: bool,
+    region: str | None,
+    hw: str | None,
+    record: Path | None,
 ) -> None:
     config, _ = configure(path, region, hw)
     camera = replace(config.camera, source=source or config.camera.source, loop=loop or config.camera.loop)
     with contextlib.suppress(KeyboardInterrupt):
+        if record:
+            from edge_app.recording.folder import check_folder
+
+            check_folder(record)
+            config = replace(config, recording=replace(config.recording, folder=str(record), pictures="all"))
         from edge_app.runtime.supervisor import serve
         from edge_app.runtime.systemd import start_logging
         from edge_app.stages.stage import Trial
@@ -38,6 +49,8 @@ def run(
 def _condition(health: HealthMessage) -> str:
     down = [f"{name} {stage.state}" for name, stage in health.stages.items() if stage.state != "running"]
     down += [f"{name} output failing" for name, output in health.outputs.items() if not output.ok]
+    if health.recording and health.recording.state == "stopped":
+        down.append(f"recording stopped: {health.recording.detail}")
     return ", ".join(["blind" if health.blind else "seeing", f"camera {health.camera.state}", *down, *health.degraded])
 
 

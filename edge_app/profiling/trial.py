@@ -54,9 +54,12 @@ def _serve(plan: Plan, endpoint: str, folder: Path, complaints: Connection, pare
     die_with(parent, signal.SIGTERM)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: plan.cores])
     limit = replace(plan.config.limit, state_file=str(folder / "limit.json"))
+    # Recording's cost is measured, but a trial must not push the user's drives out of their folder.
+    recording = replace(plan.config.recording, folder=plan.config.recording.folder and str(folder / "recordings"))
+    config = replace(plan.config, publish=PublishConfig(endpoint), limit=limit, recording=recording)
     try:
         with contextlib.suppress(KeyboardInterrupt):
-            serve(replace(plan.config, publish=PublishConfig(endpoint), limit=limit), Trial(plan.timing, folder))
+            serve(config, Trial(plan.timing, folder))
     except SignTrackError as error:
         complaints.send(str(error))
 

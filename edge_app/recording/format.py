@@ -53,6 +53,14 @@ class StoredPacket(Struct, kw_only=True):
     """Quarter turns clockwise from the decoded picture to the one that `camera.rotation` applies to."""
 
 
+class Coded(Struct, frozen=True):
+    """The packets read since the last picture. This one came from the packet `shown`, which may be an earlier one."""
+
+    packets: list[StoredPacket]
+    shown: int
+    turns: int
+
+
 class LocationFix(Struct, frozen=True):
     """Foxglove's, for its map."""
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from edge_app.messages import CameraHealth, StageState, Times
+from edge_app.messages import CameraHealth, HintsHealth, RecordingHealth, StageState, Times
 
 Value = TypeVar("Value")
 _HALF_BYTES = 1 << 20
@@ -53,6 +53,8 @@ class Report(Struct):
     provider: str | None = None
     degraded: str | None = None
     camera: CameraHealth = CameraHealth()
+    recording: RecordingHealth | None = None
+    hints: HintsHealth | None = None
     progress_ns: int = 0
     """The publisher's: when a frame was last `tracked` while detection was keeping up."""
     finished: bool = False

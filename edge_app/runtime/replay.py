@@ -12,6 +12,7 @@ from edge_app.errors import SignTrackError
 from edge_app.hardware.profiles import AS_IT_IS, Timing
 from edge_app.messages import FrameMessage, Message
 from edge_app.picture import Picture
+from edge_app.recording.reading import with_recorded_region
 from edge_app.runtime.board import Board
 from edge_app.runtime.mailbox import Mailbox
 from edge_app.runtime.ring import FrameRing
@@ -45,6 +46,7 @@ def replay(config: Config, timing: Timing = AS_IT_IS, pictures: Iterable[tuple[P
     """
     if pictures is None:
         check_source(config.camera.source)
+        config = with_recorded_region(config)
     return Replay(Context(config, FrameRing(), Board(table.NAMES), pictures=pictures), timing)
 
 

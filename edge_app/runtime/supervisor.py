@@ -14,6 +14,7 @@ import os
 import signal
 import time
 import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -23,6 +24,8 @@ from edge_app.camera.address import redact
 from edge_app.camera.feed import check_source
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
+from edge_app.recording.folder import check_not_played
+from edge_app.recording.reading import with_recorded_region
 from edge_app.runtime import instance, systemd, worker
 from edge_app.runtime.board import Board, Process, Report, Roster
 from edge_app.runtime.ring import FrameRing
@@ -32,7 +35,8 @@ from edge_app.stages.stage import Context, Trial
 _POLL_S = 0.02
 _STALL_S, _SLOWEST_START_S, _SLOWEST_ENGINE_BUILD_S = 1.5, 30.0, 600.0
 _SHORT_LIFE_S, _SHORT_LIVES_IN_A_LOOP, _LONGEST_BACK_OFF_S = 3.0, 3, 8.0
-_STOP_GRACE_S = 1.5
+_ARCHIVE_STALL_S = 15.0
+_STOP_GRACE_S, _ARCHIVE_GRACE_S = 1.5, 3.0
 _PROGRESS_S = 2.0
 _COMPILE_ALLOWANCE_US = 600_000_000
 log = logging.getLogger(__name__)
@@ -49,8 +53,8 @@ class Child:
     has_worked: bool = False
 
 
-def compile_kernels() -> None:
-    for spec in table.STAGES:
+def compile_kernels(specs: Iterable[table.StageSpec] = table.STAGES) -> None:
+    for spec in specs:
         spec.stage_class().compile_kernels()
 
 
@@ -58,17 +62,21 @@ def serve(config: Config, trial: Trial) -> None:
     """Returns at the end of a file, or on SIGTERM or Ctrl-C."""
     check_source(config.camera.source)
     check_outputs(config)
+    check_not_played(config)
+    config = with_recorded_region(config)
+    specs = table.live_stages(config)
     with instance.claim(config.publish.endpoint) as sockets:
         systemd.notify("STATUS=Loading", f"EXTEND_TIMEOUT_USEC={_COMPILE_ALLOWANCE_US}")
-        compile_kernels()
+        compile_kernels(specs)
         gc.freeze()  # the collector would otherwise touch, and so copy, every shared page
-        Supervisor(Context(config, FrameRing(), Board(table.NAMES), uuid.uuid4().hex, trial), sockets).run()
+        board = Board(spec.name for spec in specs)
+        Supervisor(Context(config, FrameRing(), board, uuid.uuid4().hex, trial), sockets).run()
 
 
 class Supervisor:
     def __init__(self, context: Context, sockets: Path) -> None:
         self._context, self._sockets = context, sockets
-        self._children = [Child(spec) for spec in table.STAGES]
+        self._children = [Child(spec) for spec in table.live_stages(context.config)]
         self._stopping = self._ready = False
         self._awake_since_s = self._polled_s = self._fed_s = 0.0
 
@@ -81,7 +89,8 @@ class Supervisor:
                 multiprocessing.connection.wait(sentinels, 4 * _POLL_S if self._ready else _POLL_S)
         finally:
             systemd.notify("STOPPING=1")
-            self._stop_all()
+            for archives, grace_s in ((False, _STOP_GRACE_S), (True, _ARCHIVE_GRACE_S)):
+                self._stop((child for child in self._children if child.spec.archives == archives), grace_s)
 
     def _on_signal(self, *_: object) -> None:
         self._stopping = True
@@ -126,7 +135,8 @@ class Supervisor:
         beating = report.pid == process.pid
         silent_s = now_s - max(report.beat_ns / 1e9 if beating else child.started_s, self._awake_since_s)
         start_s = _SLOWEST_ENGINE_BUILD_S if self._context.config.inference.providers else _SLOWEST_START_S
-        if alive and silent_s <= (_STALL_S if beating else start_s):
+        stall_s = _ARCHIVE_STALL_S if child.spec.archives else _STALL_S
+        if alive and silent_s <= (stall_s if beating else start_s):
             if now_s - child.started_s > _SHORT_LIFE_S:
                 child.short_lives = 0
             if beating and child.short_lives < _SHORT_LIVES_IN_A_LOOP:
@@ -177,11 +187,12 @@ class Supervisor:
                 "WATCHDOG=1", "STATUS=" + ("Answering frames" if progressing else "Blind: waiting for the camera")
             )
 
-    def _stop_all(self) -> None:
-        processes = [child.process for child in self._children if child.process]
+    @staticmethod
+    def _stop(children: Iterable[Child], grace_s: float) -> None:
+        processes = [child.process for child in children if child.process]
         for process in processes:
             process.terminate()
-        deadline_s = time.monotonic() + _STOP_GRACE_S
+        deadline_s = time.monotonic() + grace_s
         for process in processes:
             process.join(max(deadline_s - time.monotonic(), 0))
             process.kill()

@@ -18,14 +18,14 @@ from edge_app.runtime.instance import die_with
 from edge_app.runtime.mailbox import Mailbox
 from edge_app.runtime.stopwatch import Stopwatch
 from edge_app.stages.stage import Context, Stage
-from edge_app.stages.table import StageSpec
+from edge_app.stages.table import StageSpec, live_stages
 from edge_app.stages.topics import Topic
 
 REFUSED = 3
 """The exit status of a stage that met a fault that the user must put right."""
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _BEAT_NS = 100_000_000
-_BACKGROUND_NICENESS = 5
+_BACKGROUND_NICENESS, _ARCHIVE_NICENESS = 5, 10
 
 
 def _stop(_signal: int, _frame: FrameType | None) -> NoReturn:
@@ -40,7 +40,7 @@ def _settle_in(spec: StageSpec, placement: PlacementConfig, supervisor_pid: int)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     Path("/proc/self/comm").write_text(f"st-{spec.name}")
     if not spec.on_deadline:
-        os.nice(_BACKGROUND_NICENESS)
+        os.nice(_ARCHIVE_NICENESS if spec.archives else _BACKGROUND_NICENESS)
     cores, wanted = sorted(os.sched_getaffinity(0)), placement.every_frame if spec.on_deadline else placement.detection
     if wanted and max(placement.every_frame + placement.detection) < len(cores):  # a low power mode turns cores off
         os.sched_setaffinity(0, [cores[index] for index in wanted])
@@ -53,7 +53,7 @@ def work(spec: StageSpec, context: Context, sockets: Path, supervisor_pid: int) 
         _settle_in(spec, context.config.placement, supervisor_pid)
         stage = spec.build(context)
         try:
-            _loop(spec, stage, Wires(spec, sockets))
+            _loop(spec, stage, Wires(spec, live_stages(context.config), sockets))
         finally:
             stage.close()
     except Exception as error:
@@ -63,10 +63,13 @@ def work(spec: StageSpec, context: Context, sockets: Path, supervisor_pid: int) 
         raise SystemExit(REFUSED if refused else 1) from error
 
 
-def _loop(spec: StageSpec, stage: Stage, wires: Wires) -> NoReturn:
+def _loop(spec: StageSpec, stage: Stage, wires: Wires) -> None:
     report, mailbox = stage.report, Mailbox(spec, stage.report)
     stopwatch = Stopwatch(spec.name, stage.context.trial)
     report.pid, report.beat_ns = os.getpid(), 0
+    stopping: list[object] = []
+    if spec.archives:  # it stops between two messages, once none is left
+        signal.signal(signal.SIGTERM, lambda *signalled: stopping.append(signalled))
     while True:
         now_ns = time.monotonic_ns()
         if now_ns - report.beat_ns >= _BEAT_NS:
@@ -80,6 +83,8 @@ def _loop(spec: StageSpec, stage: Stage, wires: Wires) -> NoReturn:
             outgoing = stage.handle(mailbox.take(), now_ns)
         elif stage.wake_ns is not None and stage.wake_ns <= now_ns:
             outgoing = stage.tick(now_ns)
+        elif stopping:
+            return
         else:
             continue
         stopwatch.stop(counts=report.processed > processed)

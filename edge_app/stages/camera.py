@@ -7,14 +7,15 @@ import threading
 from collections.abc import Iterator
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from edge_app.camera.address import is_live
 from edge_app.camera.feed import Outage, Shot, camera_shots, file_shots, supplied_shots
 from edge_app.errors import SignTrackError
+from edge_app.messages import Hint
 from edge_app.runtime.ring import FrameRef
 from edge_app.stages.stage import Context, Outgoing, Stage
-from edge_app.stages.topics import Captured, Ended
+from edge_app.stages.topics import Captured, Ended, Footage, Hints, Topic
 
 _DECODE_AHEAD = 6
 _DECODER_THREADS = 2
@@ -67,6 +68,8 @@ class CameraStage(Stage):
         super().__init__(name, context)
         self._position = self.keepsake.read(Position)
         self._live = context.pictures is None and is_live(self.config.camera.source)
+        self._recording = bool(context.run and self.config.recording.folder)
+        self._hint: Hint | None = None
         items = _until_the_end(self._shots())
         self._items: Iterator[Item | None] = iter(ReadAhead(items)) if context.run else items
         self._waiting: Shot | None = None
@@ -79,7 +82,10 @@ class CameraStage(Stage):
         if self.context.pictures is not None:
             return supplied_shots(self.context.pictures, camera)
         threads = _DECODER_THREADS if self.context.run else self.config.models.threads
-        return camera_shots(camera) if self._live else file_shots(camera, self._position.file_ns, threads)
+        keep_packets = self._recording and not self.config.recording.encode
+        if self._live:
+            return camera_shots(camera, keep_packets)
+        return file_shots(camera, self._position.file_ns, threads, keep_packets)
 
     def tick(self, now_ns: int) -> Outgoing:
         if self._waiting:
@@ -104,7 +110,7 @@ class CameraStage(Stage):
         return ()
 
     def _schedule(self, shot: Shot, now_ns: int) -> None:
-        if shot.first:
+        if self._last is None or shot.time_ns < self._position.file_ns:  # it begins, or begins again
             due_ns = (self._last.capture_ns if self._last else now_ns + int(_WAIT_S * 1e9)) + self._interval_ns
             self._file_start_ns = due_ns - shot.time_ns
         if now_ns - (self._file_start_ns + shot.time_ns) > _MOST_LATENESS_NS:
@@ -113,7 +119,8 @@ class CameraStage(Stage):
         self._waiting, self.wake_ns = shot, self._file_start_ns + shot.time_ns
 
     def _deliver(self, shot: Shot, capture_ns: int) -> Outgoing:
-        frame, last, size, camera = self._position.next_frame, self._last, shot.picture.size, self.report.camera
+        frame = max(self._position.next_frame, shot.recorded.frame)
+        last, size, camera = self._last, shot.picture.size, self.report.camera
         ref = FrameRef(frame, capture_ns, size, last.scene if last and last.size == size and not shot.first else frame)
         self._position = Position(frame + 1, shot.time_ns + 1)
         self.keepsake.write(self._position)
@@ -124,7 +131,16 @@ class CameraStage(Stage):
         )
         self._last, self._interval_ns = ref, capture_ns - last.capture_ns if last else self._interval_ns
         self.report.processed += 1
-        return [Captured(ref, shot.state)]
+        footage = [Footage(ref, self.report.processed, shot.coded)] if self._recording else []
+        return [*self._recorded_hints(shot.recorded.hint, capture_ns), Captured(ref, shot.state), *footage]
+
+    def _recorded_hints(self, hint: Hint | None, capture_ns: int) -> list[Topic]:
+        """They were repeated as they were recorded, so a restarted stage catches up. Live hints take their place."""
+        if hint is self._hint or (self.context.run and self.config.hints.endpoint):
+            return []
+        self._hint = hint
+        said = {name: value for name, value in asdict(hint or Hint()).items() if value is not None}
+        return [replace(Hints(**said), time_ns=capture_ns)]
 
     def _describe(self, **changes: object) -> None:
         self.report.camera = replace(self.report.camera, **changes)

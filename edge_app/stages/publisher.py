@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from edge_app.bus.outputs import Outputs
-from edge_app.messages import FrameMessage, HealthMessage, LimitMessage, Message, StageHealth
+from edge_app.messages import FrameMessage, HealthMessage, LimitMessage, Message, Position, SignMessage, StageHealth
 from edge_app.reading.limit import CurrentLimit
 from edge_app.reading.passing import SignLog
 from edge_app.runtime.board import Process, Report, Roster
 from edge_app.runtime.budget import SHED_ORDER, LoadGovernor
 from edge_app.runtime.deadlines import FrameAnswers
+from edge_app.stages import table
 from edge_app.stages.stage import Context, Outgoing, Stage
-from edge_app.stages.topics import Captured, Ended, Load, Topic, Tracks
+from edge_app.stages.topics import Captured, Ended, Hints, Load, Published, Topic, Tracks
 
 _SECOND_NS = 1_000_000_000
 _POLL_NS = 100_000_000
@@ -33,6 +35,8 @@ class Ledger(Struct):
     frames: dict[str, int] = field(default_factory=lambda: dict.fromkeys(("tracked", "predicted", "missed", "late"), 0))
     signs: SignLog = field(default_factory=SignLog)
     limit: CurrentLimit = field(default_factory=CurrentLimit)
+    positions: dict[int, Position] = {}
+    """Where the vehicle was when each sign in view was last seen."""
 
 
 class PublisherStage(Stage):
@@ -45,12 +49,16 @@ class PublisherStage(Stage):
         self._examined_ns = self._frame_gap_ns = self._captured_ns = self._limit_due_ns = self._health_due_ns = 0
         self._picture_ok, self._limit, self._restarts = False, LimitMessage(state="unknown"), 0
         self._ending: tuple[int, Ended] | None = None
+        self._position: Position | None = None
         self.wake_ns = 0
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
         self._begin(now_ns)
+        if isinstance(message, Hints):
+            self._position = message.position
+            return ()
         frames: list[FrameMessage] = []
-        events: list[Message] = []
+        events: list[SignMessage] = []
         if isinstance(message, Ended):
             self._wind_down(message, now_ns)
         elif isinstance(message, Captured | Tracks) and message.ref.capture_ns < (self._first_ns or 0) - _STALE_NS:
@@ -71,6 +79,9 @@ class PublisherStage(Stage):
             events += self._ledger.signs.see(
                 message.signs, message.ref.frame, message.ref.capture_ns, message.first_seen_ns
             )
+            for passing in self._ledger.signs.in_view:
+                if self._position and passing.frame == message.ref.frame:
+                    self._ledger.positions[passing.id] = self._position
         return self._announce(frames, events, now_ns)
 
     def tick(self, now_ns: int) -> Outgoing:
@@ -100,7 +111,7 @@ class PublisherStage(Stage):
         )
         return self._examined_ns > 0 and now_ns - self._examined_ns < patience_ns
 
-    def _announce(self, frames: Sequence[FrameMessage], events: list[Message], now_ns: int) -> Outgoing:
+    def _announce(self, frames: Sequence[FrameMessage], events: list[SignMessage], now_ns: int) -> Outgoing:
         ledger, seeing = self._ledger, self._is_seeing(now_ns)
         blind = not (seeing and self._picture_ok)
         for frame in frames:
@@ -112,24 +123,38 @@ class PublisherStage(Stage):
                 self.report.progress_ns = now_ns
         finished = self._ending is not None and now_ns >= self._ending[0]
         events += ledger.signs.expire(now_ns, everything=finished)
-        messages = [*(replace(frame, blind=blind) for frame in frames), *events, *self._limit_news(blind, now_ns)]
-        load: list[Topic] = []
+        messages = [
+            *(replace(frame, blind=blind) for frame in frames),
+            *map(self._placed, events),
+            *self._limit_news(blind, now_ns),
+        ]
+        for_stages: list[Topic] = []
         if now_ns >= self._health_due_ns:
             self._health_due_ns = now_ns + _SECOND_NS
             messages.append(self._health(blind, now_ns))
-            load.append(Load(self._governor.level))
+            for_stages.append(Load(self._governor.level))
         messages = [self._stamped(message) for message in messages]
         if messages:
             ledger.answered, ledger.examined = self._answers.answered, self._answers.examined
             self.keepsake.write(ledger)
         if self._outputs:
             self._outputs.send(messages)
+            if messages and self.config.recording.folder:
+                contents = [(message.topic, msgspec.json.encode(message)) for message in messages]
+                seen_ns = max((passing.last_seen_ns for passing in ledger.signs.in_view), default=None)
+                for_stages.append(Published(now_ns, contents, seen_ns))
         self.wake_ns = min(
             filter(None, (self._answers.deadline_ns, self._limit_due_ns, self._health_due_ns, now_ns + _POLL_NS))
         )
         if finished and self._ending:
             self.report.finished, self.report.error, self.wake_ns = True, self._ending[1].error, None
-        return [*load, *(() if self._outputs else messages)]
+        return [*for_stages, *(() if self._outputs else messages)]
+
+    def _placed(self, event: SignMessage) -> SignMessage:
+        positions = self._ledger.positions
+        return replace(
+            event, position=positions.pop(event.id, None) if event.event == "left" else positions.get(event.id)
+        )
 
     def _limit_news(self, blind: bool, now_ns: int) -> list[Message]:
         limit = self._ledger.limit.update(self._ledger.signs.in_view, blind, now_ns, self.config.limit)
@@ -151,8 +176,9 @@ class PublisherStage(Stage):
                 process.pid, process.state, process.restarts, report.processed, report.times, report.provider
             )
             shed |= {reason: shed.get(reason, 0) + count for reason, count in report.shed.items()}
-        restarts = sum(stage.restarts for stage in stages.values())
-        self._governor.review(restarts == self._restarts and all(stage.state == "running" for stage in stages.values()))
+        pipeline = [stages[name] for name in table.NAMES]
+        restarts = sum(stage.restarts for stage in pipeline)
+        self._governor.review(restarts == self._restarts and all(stage.state == "running" for stage in pipeline))
         self._restarts = restarts
         return HealthMessage(
             uptime_s=round((now_ns - (self._ledger.started_ns or 0)) / 1e9, 1),
@@ -165,6 +191,10 @@ class PublisherStage(Stage):
             frames=dict(self._ledger.frames),
             camera=reports["camera"].camera,
             outputs=self._outputs.health() if self._outputs else {},
+            budget_ms=self.config.budget.budget_ms,
+            key_interval_ms=self.config.budget.key_interval_ms,
+            recording=reports.get(table.RECORDER.name, Report()).recording,
+            hints=reports.get(table.HINTS.name, Report()).hints,
         )
 
     def _stamped(self, message: Message) -> Message:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import pkgutil
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from edge_app.config import Config
 from edge_app.stages import topics
 from edge_app.stages.stage import Context, Stage
 
@@ -20,6 +22,8 @@ class StageSpec(NamedTuple):
     on_deadline: bool = False
     """Whether every frame's answer waits for it. The others yield the CPU to these."""
     keeps_every_message: bool = False
+    archives: bool = False
+    """Nothing waits for it: it yields to all others, may fall seconds behind, and catches up before it stops."""
 
     def stage_class(self) -> type[Stage]:
         found: type[Stage] = pkgutil.resolve_name(f"edge_app.stages.{self.entry}")
@@ -31,25 +35,44 @@ class StageSpec(NamedTuple):
 
 CAMERA = StageSpec("camera", "camera:CameraStage", (), 0, on_deadline=True)
 DETECTION = (
-    StageSpec("roi", "roi:RoiStage", (topics.Load, topics.Captured, topics.Focus), 12),
+    StageSpec("roi", "roi:RoiStage", (topics.Load, topics.Hints, topics.Captured, topics.Focus), 12),
     StageSpec("swt", "swt:SwtStage", (topics.Regions,), 3),
     StageSpec("validator", "validator:ValidatorStage", (topics.Segmented,), 1),
     StageSpec("reader", "reader:ReaderStage", (topics.Validated,), 5),
 )
 TRACKER = StageSpec(
-    "tracker", "tracker:TrackerStage", (topics.Load, topics.Captured, topics.Readings), 2, on_deadline=True
+    "tracker",
+    "tracker:TrackerStage",
+    (topics.Load, topics.Hints, topics.Captured, topics.Readings),
+    2,
+    on_deadline=True,
 )
 PUBLISHER = StageSpec(
     "publisher",
     "publisher:PublisherStage",
-    (topics.Captured, topics.Tracks, topics.Ended),
+    (topics.Hints, topics.Captured, topics.Tracks, topics.Ended),
     0,
     on_deadline=True,
     keeps_every_message=True,
 )
 STAGES = (CAMERA, *DETECTION, TRACKER, PUBLISHER)
 NAMES = tuple(spec.name for spec in STAGES)
+HINTS = StageSpec("hints", "hints:HintsStage", (), 0)
+RECORDER = StageSpec(
+    "recorder",
+    "recorder:RecorderStage",
+    (topics.Hints, topics.Published, topics.Footage),
+    0,
+    keeps_every_message=True,
+    archives=True,
+)
 
 
-def readers_of(message: topics.Topic) -> list[StageSpec]:
-    return [spec for spec in STAGES if type(message) in spec.reads]
+def live_stages(config: Config) -> tuple[StageSpec, ...]:
+    """The pipeline, and the two stages that only a running service has, if they are configured."""
+    extras = {HINTS: config.hints.endpoint, RECORDER: config.recording.folder}
+    return (*STAGES, *(spec for spec, wanted in extras.items() if wanted))
+
+
+def readers_of(message: topics.Topic, among: Sequence[StageSpec] = STAGES) -> list[StageSpec]:
+    return [spec for spec in among if type(message) in spec.reads]

@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from edge_app.findings import Findings
 from edge_app.geometry import Box
-from edge_app.messages import CameraState, TrackedSign, TrackedWord
+from edge_app.messages import CameraState, Position, TrackedSign, TrackedWord
+from edge_app.recording.format import Coded
 from edge_app.runtime.ring import FrameRef
 from edge_app.vision.looks import Look
 
@@ -83,6 +84,24 @@ class Hints(Topic, frozen=True):
     yaw_rate_dps: float | None = None
     look: list[Box] = []
     ignore: list[Box] = []
+    position: Position | None = None
+    time_ns: int = 0
+
+
+class Footage(Topic, frozen=True):
+    """The camera's `count`th frame, for the recorder, which encodes it from the ring unless it comes `coded`."""
+
+    ref: FrameRef
+    count: int
+    coded: Coded | None
+
+
+class Published(Topic, frozen=True):
+    """Each topic and its JSON, for the recorder."""
+
+    time_ns: int
+    contents: list[tuple[str, bytes]]
+    sign_seen_ns: int | None
 
 
 class Load(Topic, frozen=True):

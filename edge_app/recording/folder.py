@@ -1,0 +1,106 @@
+"""The folder of recordings: one writer, a cap on its own files, and room left for everything else."""
+
+from __future__ import annotations
+
+import errno
+import fcntl
+import os
+import shutil
+import time
+from collections import deque
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from edge_app.config import Config
+from edge_app.errors import SignTrackError
+from edge_app.recording.file import RecordingFile
+from edge_app.recording.format import file_name, numbered_files
+from edge_app.recording.reading import is_recording, opening_of
+
+_RESERVE_BYTES, _RESERVE_SHARE = 256_000_000, 0.05
+"""The lesser stays free, for the journal and the remembered limit."""
+
+
+def _is_ours(path: Path) -> bool:
+    """The name is not proof enough to delete by."""
+    with suppress(SignTrackError):
+        return path.is_file() and not path.is_symlink() and bool(opening_of(path))
+    return False
+
+
+def _sync(descriptor: int) -> None:
+    try:
+        os.fdatasync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def check_folder(path: Path) -> None:
+    """Refuses a folder that could never be recorded in. A full disk may yet be cleared."""
+    try:
+        path.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        if error.errno == errno.ENOSPC:
+            return
+        cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise SignTrackError(f"cannot record in {path}: {cause}") from error
+    if not os.access(path, os.R_OK | os.W_OK | os.X_OK):
+        raise SignTrackError(f"cannot record in {path}: it is not writable")
+
+
+def check_not_played(config: Config) -> None:
+    """The cap could remove the very drive that is being played."""
+    source, folder = Path(config.camera.source), config.recording.folder
+    if folder and is_recording(source) and Path(folder).resolve() in (source.resolve(), source.resolve().parent):
+        raise SignTrackError(f"cannot record in {folder} while playing from it; record in another folder")
+
+
+class RecordingFolder:
+    """Every method may raise `OSError`."""
+
+    def __init__(self, path: Path, cap_bytes: int) -> None:
+        self._path, self._cap_bytes = path, cap_bytes
+        path.mkdir(0o700, parents=True, exist_ok=True)
+        self._descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            os.close(self._descriptor)
+            raise OSError(error.errno, "another SignTrack is recording there") from error
+        self._older: deque[tuple[Path, int]] = deque()
+        self._older_bytes = 0
+        self._ours: set[Path] = set()
+        self._syncer = ThreadPoolExecutor(1)  # a card can take seconds, and frames would be lost meanwhile
+        self._syncing: Future[None] | None = None
+
+    def new_file(self, metadata: Mapping[str, str]) -> RecordingFile:
+        self._check_room(0)
+        named = numbered_files(self._path)
+        self._ours = {path for _, path in named if path in self._ours or _is_ours(path)}
+        self._older = deque((path, path.stat().st_size) for _, path in named if path in self._ours)
+        self._older_bytes = sum(size for _, size in self._older)
+        name = file_name(named[-1][0] + 1 if named else 1, time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()))
+        return RecordingFile(self._path / name, metadata)
+
+    def commit(self, file: RecordingFile, last: bool) -> None:
+        while self._older and self._older_bytes + file.size > self._cap_bytes:
+            oldest, size = self._older.popleft()
+            oldest.unlink(missing_ok=True)
+            self._older_bytes -= size
+        self._check_room(file.uncommitted)
+        file.commit()
+        if self._syncing and self._syncing.done():
+            self._syncing.result()
+        if last or not self._syncing or self._syncing.done():
+            self._syncing = self._syncer.submit(_sync, os.dup(file.fileno()))
+
+    def _check_room(self, needed: int) -> None:
+        disk = shutil.disk_usage(self._path)
+        if disk.free - needed < min(_RESERVE_BYTES, _RESERVE_SHARE * disk.total):
+            raise OSError(errno.ENOSPC, "the disk is full")
+
+    def close(self) -> None:
+        self._syncer.shutdown(wait=False)
+        os.close(self._descriptor)
