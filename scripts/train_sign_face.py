@@ -80,7 +80,7 @@ class FaceMaker:
         return false_finds(self._data)
 
     def __call__(self, rng: Random) -> tuple[np.ndarray, ...]:
-        bgr, box, face, value = rng.choices((self._rendered, self._photographed, self._scenery), (72, 15, 13))[0](rng)
+        bgr, box, face, value = rng.choices((self._rendered, self._photographed, self._scenery), (68, 20, 12))[0](rng)
         x, y = (middle + rng.gauss(0, 0.035) * side for middle, side in zip(centre(box), box[2:], strict=True))
         size = rng.gauss(1, 0.05 if rng.random() < 0.75 else 0.11)
         patch = face_patch(Picture.from_bgr(bgr), around(x, y, *(side * size * rng.gauss(1, 0.04) for side in box[2:])))
@@ -104,8 +104,7 @@ class FaceMaker:
         if rng.random() < 0.25:  # paint bleeds either way under headlamps and backlight
             spread = (cv2.dilate if rng.random() < 0.6 else cv2.erode)(bgr, np.ones((2, 2), np.uint8))
             bgr = cv2.addWeighted(bgr, 0.4, spread, 0.6, 0)
-        if rng.random() < 0.15:
-            bgr = damage.twigs(rng, bgr, width)
+        bgr = self._under_trees(rng, bgr, width)
         if rng.random() < 0.15:  # dusk, shade and tinted windscreens cast far more colour than white balance does
             bgr = cv2.transform(bgr, np.diag(rng.choice(((1.2, 0.95, 0.7), (1.1, 1.05, 0.8), (0.75, 0.95, 1.15)))))
         bgr = damage.degrade(rng, bgr, width * signs.SIZE / sprite.width / 27)
@@ -118,6 +117,14 @@ class FaceMaker:
             box = bounds(project(np.concatenate([quad for _, quad in sprite.words]), matrix))
             box = grow(box, rng.uniform(0.08, 0.35) * box[2], rng.uniform(0.08, 0.25) * box[3])
         return bgr, box, sprite.face, sprite.value
+
+    def _under_trees(self, rng: Random, bgr: np.ndarray, sign_px: float) -> np.ndarray:
+        """Dappled light, dirt and reflections take their pattern from real scenery."""
+        if rng.random() < 0.18:
+            pattern = empty_patch(rng, self._data, *bgr.shape[1::-1]).mean(2, dtype=np.float32, keepdims=True)
+            pattern = (pattern - pattern.mean()) / (pattern.std() + 6) * rng.uniform(0.1, 0.35)
+            bgr = cv2.convertScaleAbs(bgr * np.clip(0.9 + pattern, 0.35, 1.4))
+        return damage.twigs(rng, bgr, sign_px) if rng.random() < 0.17 else bgr
 
     def _surround(
         self, rng: Random, bgr: np.ndarray, sprite: Sprite, matrix: np.ndarray, light: tuple[float, ...]
@@ -137,7 +144,7 @@ class FaceMaker:
                 paste(bgr, other, np.column_stack([matrix[:, :2], project(np.array([shift]), matrix)[0]]), light)
 
     def _photographed(self, rng: Random) -> Example:
-        bgr, box, face, value = rng.choice(rng.choices(list(self._real.values()), (55, 20, 17, 8))[0])
+        bgr, box, face, value = rng.choice(rng.choices(list(self._real.values()), (45, 22, 25, 8))[0])
         zoom = min(1.0, log_uniform(rng, 22, 90) / box[2])
         bgr, box = cv2.resize(bgr, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), tuple(v * zoom for v in box)
         matrix = cv2.getRotationMatrix2D(centre(box), rng.gauss(0, 4), 1)
@@ -149,7 +156,7 @@ class FaceMaker:
                 bgr, [corners(left, y - h, left + w * 0.95, y + 2 * h).astype(np.int32)], signs.any_colour(rng)
             )
             face, value = Face.OBSCURED_LIMIT, None
-        bgr = damage.twigs(rng, bgr, box[2]) if rng.random() < 0.1 else bgr
+        bgr = self._under_trees(rng, bgr, box[2])
         return damage.degrade(rng, bgr, box[2] / 35) if rng.random() < 0.5 else bgr, box, face, value
 
     def _scenery(self, rng: Random) -> Example:

@@ -10,6 +10,7 @@ from edge_app.geometry import Box, area, grow, shared_area, union
 
 LEGIBLE_WORD_PX, LEGIBLE_SIGN_PX = 5.0, 15.0
 CLOSE_WORD_PX, CLOSE_SIGN_PX = 23.0, 92.0
+_FRAMED_SIGN_PX = 63.0
 _MAX_CLOSE_INPUT_PX = 512
 
 
@@ -31,6 +32,11 @@ def look_at_word(box: Box) -> Look:
 def look_at_sign(box: Box) -> Look:
     """Includes the room above and below where plaques hang."""
     return Look(grow(box, 0.25 * box[2], 0.6 * box[2]), CLOSE_SIGN_PX / box[2])
+
+
+def frame_sign(box: Box) -> Look:
+    """Too coarse for small print, but the size at which the net boxes a sign best."""
+    return Look(grow(box, 0.25 * box[2], 0.25 * box[3]), _FRAMED_SIGN_PX / max(box[2:]))
 
 
 def join_looks(looks: Iterable[Look]) -> list[Look]:

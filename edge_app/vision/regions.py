@@ -18,12 +18,13 @@ from edge_app.vision.looks import (
     LEGIBLE_SIGN_PX,
     LEGIBLE_WORD_PX,
     Look,
+    frame_sign,
     join_looks,
     look_at_sign,
     look_at_word,
 )
 from edge_app.vision.maps import decode_signs, decode_words
-from edge_app.vision.sign_face import classify_faces
+from edge_app.vision.sign_face import classify_faces, classify_framings
 
 _GRID_PX = 32
 """The net halves its input five times."""
@@ -59,6 +60,9 @@ class Candidate(NamedTuple):
     belief: float
 
 
+Boxed = TypeVar("Boxed", Candidate, SignRegion)
+
+
 @dataclass
 class Sighting:
     words: list[WordRegion] = field(default_factory=list)
@@ -74,12 +78,18 @@ def _distinct_words(words: Iterable[WordRegion]) -> list[WordRegion]:
     return kept
 
 
-def _distinct_signs(signs: Iterable[Candidate]) -> list[Candidate]:
-    kept: list[Candidate] = []
+def _distinct_signs(signs: Iterable[Boxed]) -> list[Boxed]:
+    kept: list[Boxed] = []
     for sign in signs:
         if all(iou(sign.box, other.box) < 0.4 for other in kept):
             kept.append(sign)
     return kept
+
+
+def _deserves_care(sign: SignRegion) -> bool:
+    """It may be a limit, and is large enough to be announced as one."""
+    may_be_a_limit = sign.face in (*LIMIT_FACES, Face.OBSCURED_LIMIT) or sign.number_confidence > 0.75
+    return may_be_a_limit and sign.box[2] >= LEGIBLE_SIGN_PX
 
 
 def _matters(sign: SignRegion, signs: Sequence[SignRegion]) -> bool:
@@ -155,12 +165,12 @@ class RegionFinder:
         signs = [next(again) if better else sign for sign, better in zip(signs, refined, strict=True)]
         plaques = [c for c in closer.signs if c.belief > 0.3 and all(iou(c.box, s.box) < 0.3 for s in signs)]
         signs = [s for s in signs if s.face is not Face.NOT_A_SIGN] + self._faces(picture, _distinct_signs(plaques))
-        return self._findings([*closer.words, *unchecked], signs, limits)
+        return self._findings(picture, [*closer.words, *unchecked], signs, limits)
 
     def revisit(self, picture: Picture, looks: Sequence[Look], limits: WorkLimits) -> Findings:
         """Only the places that the tracker asked about."""
         closer, _ = self._look_closer(picture, looks, limits)
-        return self._findings(closer.words, self._faces(picture, _distinct_signs(closer.signs)), limits)
+        return self._findings(picture, closer.words, self._faces(picture, _distinct_signs(closer.signs)), limits)
 
     @staticmethod
     def _rank(word: WordRegion) -> float:
@@ -170,12 +180,22 @@ class RegionFinder:
         self.left_out += max(len(items) - count, 0)
         return items[:count]
 
-    def _findings(self, words: list[WordRegion], signs: list[SignRegion], limits: WorkLimits) -> Findings:
+    def _findings(
+        self, picture: Picture, words: list[WordRegion], signs: list[SignRegion], limits: WorkLimits
+    ) -> Findings:
+        signs = [self._reframed(picture, sign) if _deserves_care(sign) else sign for sign in signs]
+        signs = _distinct_signs(sign for sign in signs if sign.face is not Face.NOT_A_SIGN)
         words = _distinct_words(word for word in words if word.box[3] >= LEGIBLE_WORD_PX)
         words.sort(
             key=lambda w: (not any(covered(w.box, look_at_sign(s.box).box) > 0.5 for s in signs), -self._rank(w))
         )
         return Findings(self._most(words, limits.regions), [sign for sign in signs if _matters(sign, signs)])
+
+    def _reframed(self, picture: Picture, sign: SignRegion) -> SignRegion:
+        found = self._look(picture, frame_sign(sign.box)).signs
+        box = max((c for c in found if iou(c.box, sign.box) > 0.3), key=lambda c: c.belief, default=sign).box
+        framings = [box, grow(box, 0.04 * box[2], 0.04 * box[3]), grow(box, -0.04 * box[2], -0.04 * box[3])]
+        return classify_framings(self._sign_face, picture, framings)
 
     def _faces(self, picture: Picture, candidates: list[Candidate]) -> list[SignRegion]:
         signs = classify_faces(self._sign_face, picture, [candidate.box for candidate in candidates])

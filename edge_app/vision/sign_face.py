@@ -10,6 +10,7 @@ from edge_app.inference import Model, softmax
 from edge_app.picture import Picture
 from edge_app.vision.colour import median_colour
 from edge_app.vision.faces import NO_DIGIT, Face
+from edge_app.vision.thog import Floats
 
 SIDE_PX = 48
 _MARGIN = 0.1
@@ -37,20 +38,34 @@ def _has_red_rim(patch: Picture) -> bool:
     return bool(is_monochrome or (rim - middle > _LEAST_REDNESS and rim > _GREENEST_RIM))
 
 
+def _beliefs(model: Model, patches: list[Picture]) -> list[Floats]:
+    return list(map(softmax, model(np.stack([p.luma[None] for p in patches]), np.stack([p.chroma for p in patches]))))
+
+
+def _verdict(box: Box, patch: Picture, faces: Floats, digits: Floats) -> SignRegion:
+    face = Face(int(faces.argmax()))
+    if face is Face.NOT_A_SIGN:  # most are
+        return SignRegion(box, face, float(faces.max()))
+    return SignRegion(
+        box=box,
+        face=face,
+        face_confidence=float(faces.max()),
+        number=_number(digits.argmax(1).tolist()),
+        number_confidence=float(digits.max(1).prod()),
+        paper=median_colour(patch.luma[_FLANKS], patch.chroma[:, _FLANKS[0] // 2, _FLANKS[1] // 2]),
+        has_red_rim=face is Face.ROUND_LIMIT and _has_red_rim(patch),
+    )
+
+
 def classify_faces(model: Model, picture: Picture, boxes: list[Box]) -> list[SignRegion]:
     if not boxes:
         return []
     patches = [face_patch(picture, box) for box in boxes]
-    outputs = model(np.stack([p.luma[None] for p in patches]), np.stack([p.chroma for p in patches]))
-    return [
-        SignRegion(
-            box=box,
-            face=Face(int(faces.argmax())),
-            face_confidence=float(faces.max()),
-            number=_number(digits.argmax(1).tolist()),
-            number_confidence=float(digits.max(1).prod()),
-            paper=median_colour(patch.luma[_FLANKS], patch.chroma[:, _FLANKS[0] // 2, _FLANKS[1] // 2]),
-            has_red_rim=_has_red_rim(patch),
-        )
-        for box, patch, faces, digits in zip(boxes, patches, *map(softmax, outputs), strict=True)
-    ]
+    return list(map(_verdict, boxes, patches, *_beliefs(model, patches)))
+
+
+def classify_framings(model: Model, picture: Picture, framings: list[Box]) -> SignRegion:
+    """One sign from several boxes, the best first. A mistake seldom survives a change of framing."""
+    patches = [face_patch(picture, box) for box in framings]
+    faces, digits = (beliefs.mean(0) for beliefs in _beliefs(model, patches))
+    return _verdict(framings[0], patches[0], faces, digits)
