@@ -94,20 +94,16 @@ def _read_stills(labels: Iterable[StillLabel], config: Config, watch: Watcher) -
 
 
 def _play(label: ClipLabel, config: Config, timing: Timing, done: int, watch: Watcher) -> Outcome:
-    from edge_app.camera.feed import check_source
+    from edge_app.camera.files import play
     from edge_app.runtime.replay import replay
     from edge_app.runtime.supervisor import compile_kernels
 
-    # An absolute path cannot pass for a camera's address.
-    camera = replace(config.camera, source=str(Path(label.video).absolute()), loop=False)
+    # Not through `camera.source`, where a label could name a camera or a GStreamer pipeline.
+    pictures = play(Path(label.video), config.camera.folder_fps, 0, config.models.threads)
     frames, fault, start_ns = list[FrameMessage](), None, 0
-    try:
-        check_source(camera.source)
-    except SignTrackError as error:
-        return Outcome(label.video, judge_clip(label, frames), error)
     compile_kernels()
     try:
-        for message in replay(replace(config, camera=camera, region=label.region or config.region), timing):
+        for message in replay(replace(config, region=label.region or config.region), timing, pictures):
             start_ns = start_ns or time.process_time_ns()  # once the models are loaded
             if isinstance(message, FrameMessage):
                 frames.append(message)
@@ -120,5 +116,5 @@ def _play(label: ClipLabel, config: Config, timing: Timing, done: int, watch: Wa
     if not fault and last_labelled > frames[-1].frame:
         fault = SignTrackError(f"{label.video}: it ends at frame {frames[-1].frame}, but {last_labelled} is labelled")
     tally = judge_clip(label, frames, cut_short=fault is not None)
-    tally.count(timed=len(frames), cpu_ns=cpu_ns)
+    tally.count(timed=len(frames), cpu_ns=cpu_ns if frames else 0)
     return Outcome(label.video, tally, fault)

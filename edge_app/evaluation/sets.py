@@ -17,7 +17,7 @@ from edge_app.evaluation.label_text import blaming, read_lines, read_text
 from edge_app.evaluation.labels import ClipLabel, StillLabel
 from edge_app.reading.countries import country_code
 
-_VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov", ".avi", ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".h264", ".mcap")
+_VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov", ".avi", ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".h264")
 _STILL_LABELS = ("check.jsonl", "words.xml", "locations.xml", "word.xml")
 """In order of preference."""
 
@@ -50,7 +50,7 @@ def load_set(path: Path, media: Path | None = None) -> LabelledSet:
 def _load_file(path: Path, media: Path | None) -> LabelledSet:
     suffix, labels = path.suffix.lower(), list[StillLabel]()
     if suffix in _VIDEO_SUFFIXES:
-        return _load_file(path.with_suffix(".json"), media)
+        return LabelledSet(path, clips=[replace(_load_file(path.with_suffix(".json"), None).clips[0], video=str(path))])
     if suffix == ".txt" and path.name.startswith("gt_"):
         return _load_icdar_2015(path, [path], media)
     if suffix == ".jsonl":
@@ -76,16 +76,15 @@ def _listed(folder: Path, pattern: str) -> list[Path]:
 
 
 def _load_folder(folder: Path, media: Path | None) -> LabelledSet:
-    lists = [path for path in _listed(folder, "*.jsonl") if path.name != "train.jsonl"]
     if named := [folder / name for name in _STILL_LABELS if (folder / name).exists()]:
         return _load_file(named[0], media)
     if clips := _listed(folder, "*.json") + _listed(folder, "*_GT.xml"):
         return LabelledSet(folder, clips=[clip for path in clips for clip in _load_file(path, media).clips])
-    if len(lists) == 1:
-        return _load_file(lists[0], media)
     truths = _listed(folder, "gt_*.txt") or _listed(folder, "*/gt_*.txt")
     if len(homes := sorted({path.parent for path in truths})) == 1:
         return _load_icdar_2015(homes[0], truths, media)
+    if len(lists := [path for path in _listed(folder, "*.jsonl") if path.name != "train.jsonl"]) == 1:
+        return _load_file(lists[0], media)
     if choices := homes + _listed(folder, "*.jsonl") + _listed(folder, "*.xml"):
         raise SignTrackError(f"{folder}: name the labels to use: {', '.join(path.name for path in choices[:9])}")
     raise SignTrackError(
@@ -96,15 +95,14 @@ def _load_folder(folder: Path, media: Path | None) -> LabelledSet:
 def _with_video(path: Path, label: ClipLabel, media: Path | None) -> LabelledSet:
     """A video that is absent keeps a likely name, so that it is reported and counted like any bad one."""
     folder, stem = media or path.parent, path.stem.removesuffix("_GT")
-    namesakes = [p for p in _listed(folder, f"{glob.escape(stem)}.*") if p.stem == stem]
-    videos = [p for p in namesakes if p.suffix.lower() in _VIDEO_SUFFIXES] or [
-        folder / (stem if (folder / stem).is_dir() else f"{stem}.mp4")
-    ]
+    namesakes = (other for other in _listed(folder, f"{glob.escape(stem)}.*") if other.stem == stem)
+    videos = (other for other in namesakes if other.suffix.lower() in _VIDEO_SUFFIXES)
+    frames_or_absent = folder / (stem if (folder / stem).is_dir() else f"{stem}.mp4")
     try:
         region = label.region and country_code(label.region)
     except SignTrackError as error:
         raise SignTrackError(f"{path}: {error}") from error
-    video = folder / label.video if label.video else videos[0]
+    video = folder / label.video if label.video else next(videos, frames_or_absent)
     return LabelledSet(path, clips=[replace(label, video=str(video), region=region)])
 
 

@@ -16,7 +16,6 @@ import numpy as np
 
 from edge_app.config import Config, TrackingConfig
 from edge_app.errors import SignTrackError
-from edge_app.evaluation.labels import ClipLabel
 from edge_app.evaluation.running import measure
 from edge_app.evaluation.sets import load_set
 from edge_app.vision.faces import Face
@@ -94,7 +93,7 @@ def render(folder: Path, condition: str, posts: int, seed: int) -> Path:
             yield relit(shot.bgr, frame / drive.FPS) if condition == "changing light" else shot.bgr
 
     drive.write_video(path.with_suffix(".mp4"), pictures(), 24)
-    path.write_bytes(msgspec.json.encode(ClipLabel(region="DE", frames=labels)))
+    path.write_bytes(msgspec.json.encode({"format": 1, "region": "DE", "frames": labels}))
     return path
 
 
