@@ -21,9 +21,6 @@ from edge_app.evaluation.sets import load_set
 from edge_app.evaluation.stills import score_stills
 from edge_app.messages import FrameMessage, Still
 from edge_app.vision.faces import Face
-from scripts.rendering import drive
-from scripts.rendering.drive_truth import frame_label
-from scripts.rendering.sprite import Sprite, corners
 from tests.pictures import approach, disc, lettering, roadside, scenery, write_video
 from tests.support import json_lines, needs, signtrack
 
@@ -168,6 +165,12 @@ def test_mota_and_idf1_count_a_miss_a_false_find_and_a_change_of_id():
     has(on_a_clip(truth, *frames[:6]), mota=0.5, words_read=1)  # the unanswered frames are missed
     perfect = published(*[{"words": [word("go", track=1)]}] * 10)
     has(score_clips([convert(truth, ClipLabel)] * 2, [published(*frames), perfect]), mota=0.85, idf1=0.75)
+
+
+def test_a_long_clip_is_scored_in_stretches_that_cut_no_track():
+    truth = numbered(*({"words": [word("go", track=frame // 600)]} for frame in range(2400)), {"words": []})
+    frames = [{"words": [word("go", track=frame // 200)]} for frame in range(2400)]
+    has(on_a_clip(truth, *frames, {}), id_switches=8, idf1=0.333, mota=0.997)
 
 
 def test_a_clip_with_no_words_or_no_finds():
@@ -415,6 +418,10 @@ def test_the_gallery_needs_no_other_file_and_keeps_text_as_text(stills, tmp_path
 
 
 def test_rendered_truth_is_where_the_pixels_are_and_knows_what_is_hidden():
+    drive = pytest.importorskip("scripts.rendering.drive", reason="needs the train extra")
+    from scripts.rendering.drive_truth import frame_label
+    from scripts.rendering.sprite import Sprite, corners
+
     red, grey = Sprite.blank(100, 100, Face.NOT_A_SIGN), Sprite.blank(100, 100, Face.NOT_A_SIGN)
     red.polygon(corners(10, 30, 90, 70), (0, 0, 255))
     red.words.append(("GO", corners(10, 30, 90, 70)))

@@ -35,7 +35,7 @@ class Tally:
     """Lucas's precision and recall for each picture or frame that has a scored word."""
     confirm_ms: list[float] = field(default_factory=list)
     associations: list[Any] = field(default_factory=list)
-    """A motmetrics accumulator for each clip."""
+    """A motmetrics accumulator for each stretch of a clip."""
     mistakes: list[Mistake] = field(default_factory=list)
 
     def count(self, **counts: int) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from edge_app.evaluation.labels import ClipLabel, SignLabel, WordLabel
@@ -24,6 +24,7 @@ from edge_app.geometry import area, covered, iou
 from edge_app.messages import FrameMessage, TrackedSign, TrackedWord
 
 _LEAST_IOU = 0.5
+_LEAST_STRETCH_FRAMES = 1000
 
 
 class WordView(NamedTuple):
@@ -45,7 +46,7 @@ def judge_tracks(label: ClipLabel, frames: Sequence[FrameMessage]) -> Tally:
         tally.box_scores = [lucas(view.labels, view.finds) for view in views if view.labels]
         _judge_readings(tally, label.video, views)
     if views and label.complete:
-        tally.associations.append(_associate(views))
+        tally.associations += map(_associate, _stretches(views))
         tally.mistakes += _false_words(label.video, views)
     if any(truth.signs is not None for truth in label.frames):
         _judge_confirmations(tally, label, frames)
@@ -64,6 +65,21 @@ def identity_figures(associations: list[Any]) -> Figures:
         for theirs, ours in names.items()
     }
     return figures | {"id_switches": int(overall["num_switches"])}
+
+
+def _stretches(views: Sequence[WordView]) -> Iterator[Sequence[WordView]]:
+    """IDF1 takes memory by the square of the tracks. A cut that no track crosses changes no figure."""
+    tracks = [
+        [*((0, label.track) for label in labels), *((1, find.track) for find in finds)] for _, labels, finds in views
+    ]
+    last_seen = {track: index for index, present in enumerate(tracks) for track in present}
+    start = reach = 0
+    for index, present in enumerate(tracks):
+        if index > reach and index - start >= _LEAST_STRETCH_FRAMES:
+            yield views[start:index]
+            start = index
+        reach = max([reach, *(last_seen[track] for track in present)])
+    yield views[start:]
 
 
 def _associate(views: Sequence[WordView]) -> object:
