@@ -14,10 +14,22 @@ from numpy.typing import NDArray
 
 from edge_app.errors import SignTrackError
 
-CHECKSUM_LINE = re.compile(r"(?<=SHA-256: `)[0-9a-f]{64}")
 CPU = "CPUExecutionProvider"
 Provider = tuple[str, dict[str, str]]
 _FATAL_ONLY = 4
+
+
+def int8_twin(path: Path) -> Path:
+    return path.with_suffix(".int8.onnx")
+
+
+def card_of(path: Path) -> Path:
+    return path.with_name(path.name.removesuffix(".onnx").removesuffix(".int8") + ".md")
+
+
+def checksum_line(path: Path) -> re.Pattern[str]:
+    label = "INT8 SHA-256" if path.name.endswith(".int8.onnx") else "SHA-256"
+    return re.compile(f"(?<=^{label}: `)[0-9a-f]{{64}}", re.MULTILINE)
 
 
 def read_model(path: Path) -> bytes:
@@ -26,8 +38,8 @@ def read_model(path: Path) -> bytes:
         content = path.read_bytes()
     except OSError as error:
         raise SignTrackError(f"model {path}: {error.strerror}") from error
-    card = path.with_suffix(".md")
-    stated = CHECKSUM_LINE.search(card.read_text("utf-8")) if card.exists() else None
+    card = card_of(path)
+    stated = checksum_line(path).search(card.read_text("utf-8")) if card.exists() else None
     if stated and stated[0] != hashlib.sha256(content).hexdigest():
         raise SignTrackError(f"model {path} is corrupt: its checksum is not the one in {card.name}")
     return content

@@ -16,6 +16,7 @@ from edge_app.picture import Picture
 from edge_app.reading import crops
 from edge_app.reading.reader import ShippedReader, log_odds
 from edge_app.reading.rules import load_rules
+from scripts.training.datasets import Corpus
 from scripts.training.word_crops import RealWord, real_words
 
 
@@ -37,7 +38,7 @@ def reads(reader: ShippedReader, words: list[RealWord], heights_px: tuple[float,
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds the labelled sets")
-    data = parser.parse_args().data
+    data = Corpus([parser.parse_args().data])
     reader = ShippedReader(Model(MODELS / "reader.onnx"), load_rules().legends())
     held_out = reads(reader, real_words(data, held_out=True), (5.5, 7, 9, 12, 99))
     probabilities, right = zip(*held_out, strict=True)

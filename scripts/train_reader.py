@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edge_app.reading import crops
 from edge_app.reading.alphabet import ALPHABET
 from scripts.training import loop
+from scripts.training.job import Job, run
 from scripts.training.nets import ReaderNet
 from scripts.training.word_crops import Crop, CropMaker
 
@@ -33,9 +33,8 @@ def codes(crop: Crop) -> list[int]:
     return [CODES[c] for c in (crop.text if crop.exact else filter(str.isalnum, crop.text.upper())) if c in CODES]
 
 
-def main() -> None:
-    arguments = loop.parse_arguments(__doc__, "reader", steps=48_000)
-    pool, folding = loop.Pool(CropMaker(arguments.data), size=60_000, uses=2), loose_codes()
+def train(job: Job) -> None:
+    pool, folding = loop.Pool(CropMaker(job.corpus), size=60_000, uses=2), loose_codes()
     by_width: dict[int, list[Crop]] = defaultdict(list)
 
     def next_batch(rng: Random) -> list[Crop]:
@@ -58,10 +57,11 @@ def main() -> None:
         )  # fmt: skip
         return {"ctc": loss / 300}
 
-    net = loop.fit(ReaderNet(), batch_loss, arguments)
-    inputs = {"luma": torch.zeros(1, 1, crops.HEIGHT_PX, 64, dtype=torch.uint8)}
-    loop.export(net, inputs, ["logits"], {0: "batch", 3: "width"}, arguments.out)
+    net = loop.fit(ReaderNet, batch_loss, job)
+    rng = Random(job.seed)
+    strips = [np.hstack([pool.draw(rng).luma for _ in range(3)])[None, None, :, :96].copy() for _ in range(400)]
+    loop.export(net, [{"luma": strip} for strip in strips], ["logits"], {0: "batch", 3: "width"}, job.candidate)
 
 
 if __name__ == "__main__":
-    main()
+    run(__doc__, "reader", train, steps=88_000)

@@ -3,35 +3,36 @@
 from __future__ import annotations
 
 from functools import cached_property
-from pathlib import Path
 from random import Random
 
 import cv2
 import numpy as np
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edge_app.assets import MODELS
 from edge_app.geometry import Box, around, centre, grow, shared_area
 from edge_app.inference import Model
 from edge_app.picture import Picture
 from edge_app.vision.faces import LIMIT_FACES, NO_DIGIT, Face
 from edge_app.vision.maps import decode_signs
-from edge_app.vision.sign_face import SIDE_PX, face_patch
+from edge_app.vision.sign_face import face_patch
 from scripts.rendering import damage, signs
 from scripts.rendering.sprite import Sprite, bounds, corners, paste, placement, project
 from scripts.training import loop
-from scripts.training.datasets import ROAD_SETS, Label, empty_patch, photos
+from scripts.training.datasets import ROAD_SETS, Label, is_panel, photos
+from scripts.training.job import Job, run
 from scripts.training.nets import SignFaceNet
 from scripts.training.roi_scenes import log_uniform
 
 BATCH = 128
+SOURCES = {"gtsrb": 45, "gtsdb": 22, "eu_limits": 25, "us_limits": 8}
 UNKNOWN = -100
 """The target that `cross_entropy` skips."""
 FACE_OF_KIND = {
     "speed_limit_end": Face.LIMIT_END, "stop": Face.STOP, "yield": Face.YIELD, "no_entry": Face.NO_ENTRY,
     "road_work": Face.ROAD_WORK, "other": Face.SYMBOL, "speed_limit": Face.ROUND_LIMIT,
+    "speed_advisory": Face.ADVISORY, "speed_limit_ahead": Face.LIMIT_AHEAD, "height_limit": Face.HEIGHT_LIMIT,
+    "weight_limit": Face.WEIGHT_LIMIT, "route": Face.ROUTE, "parking": Face.PARKING,
 }  # fmt: skip
 Example = tuple[np.ndarray, Box, Face, int | None]
 
@@ -42,15 +43,17 @@ def cut_out(bgr: np.ndarray, box: Box) -> tuple[np.ndarray, Box]:
     return bgr[top : int(y + h) + 1, left : int(x + w) + 1], (box[0] - left, box[1] - top, box[2], box[3])
 
 
-def real_example(bgr: np.ndarray, sign: Label) -> Example:
-    face = Face.SPEED_LIMIT_PANEL if sign.get("unit") == "mph" else FACE_OF_KIND[sign["kind"]]
+def real_example(bgr: np.ndarray, sign: Label, region: str) -> Example:
+    face = FACE_OF_KIND[sign["kind"]]
+    if face is Face.ROUND_LIMIT and is_panel(sign, region):
+        face = Face.SPEED_LIMIT_PANEL if sign["unit"] == "mph" else Face.MAXIMUM_PANEL
     return *cut_out(bgr, sign["box"]), face, sign.get("value")
 
 
-def false_finds(data: Path) -> list[Example]:
+def false_finds(job: Job) -> list[Example]:
     """What the ROI net takes for a sign where none is labelled, its threshold lowered."""
-    roi, found = Model(MODELS / "roi.onnx"), []
-    for photo in (photo for name in (*ROAD_SETS, "icdar2015", "svt", "icdar2003") for photo in photos(data / name)):
+    roi, found = Model(job.model("roi")), []
+    for photo in job.corpus.photos((*ROAD_SETS, "icdar2015", "svt", "icdar2003")):
         labelled = [grow(item["box"], 4, item["box"][3]) for item in photo.words + photo.signs]
         for zoom in (0.7, 1.0) if photo.bgr.shape[1] > 500 else (1.0, 1.5, 2.2):
             size = [round(side * zoom / 32) * 32 for side in photo.bgr.shape[1::-1]]
@@ -67,20 +70,30 @@ def false_finds(data: Path) -> list[Example]:
 
 
 class FaceMaker:
-    def __init__(self, data: Path) -> None:
-        self._data = data
+    def __init__(self, job: Job) -> None:
+        self._job, self._corpus = job, job.corpus
         self._sprites = loop.Pool(signs.any_sign, 4000, 3)
-        self._real = {
-            name: [real_example(photo.bgr, sign) for photo in photos(data / name) for sign in photo.signs]
-            for name in ("gtsrb", "gtsdb", "eu_limits", "us_limits")
+        shares = job.corpus.shares(SOURCES)
+        sets = {name: photos(job.corpus.sets[name]) for name in shares}
+        real = {
+            name: [
+                real_example(p.bgr, sign, job.corpus.region_of(name))
+                for p in each
+                for sign in p.signs
+                if sign["kind"] in FACE_OF_KIND
+            ]
+            for name, each in sets.items()
         }
+        self._real, self._shares = list(filter(None, real.values())), [shares[name] for name in real if real[name]]
 
     @cached_property
     def _false(self) -> list[Example]:
-        return false_finds(self._data)
+        return false_finds(self._job)
 
     def __call__(self, rng: Random) -> tuple[np.ndarray, ...]:
-        bgr, box, face, value = rng.choices((self._rendered, self._photographed, self._scenery), (68, 20, 12))[0](rng)
+        bgr, box, face, value = rng.choices(
+            (self._rendered, self._photographed, self._scenery), (68, 20 * bool(self._real), 12)
+        )[0](rng)
         x, y = (middle + rng.gauss(0, 0.035) * side for middle, side in zip(centre(box), box[2:], strict=True))
         size = rng.gauss(1, 0.05 if rng.random() < 0.75 else 0.11)
         patch = face_patch(Picture.from_bgr(bgr), around(x, y, *(side * size * rng.gauss(1, 0.04) for side in box[2:])))
@@ -91,7 +104,7 @@ class FaceMaker:
         sprite = self._sprites.draw(rng)
         width = log_uniform(rng, 17, 72) * sprite.width / signs.SIZE
         size = round(width * 1.5), round(width * (sprite.height / sprite.width + 0.5))
-        bgr = empty_patch(rng, self._data, *size)
+        bgr = self._corpus.empty_patch(rng, *size)
         roll = rng.gauss(0, 3) if rng.random() < 0.8 else rng.uniform(-17, 17)
         squeeze = rng.uniform(0.55, 1) if rng.random() < 0.35 else 1.0
         matrix = placement(
@@ -121,7 +134,7 @@ class FaceMaker:
     def _under_trees(self, rng: Random, bgr: np.ndarray, sign_px: float) -> np.ndarray:
         """Dappled light, dirt and reflections take their pattern from real scenery."""
         if rng.random() < 0.18:
-            pattern = empty_patch(rng, self._data, *bgr.shape[1::-1]).mean(2, dtype=np.float32, keepdims=True)
+            pattern = self._corpus.empty_patch(rng, *bgr.shape[1::-1]).mean(2, dtype=np.float32, keepdims=True)
             pattern = (pattern - pattern.mean()) / (pattern.std() + 6) * rng.uniform(0.1, 0.35)
             bgr = cv2.convertScaleAbs(bgr * np.clip(0.9 + pattern, 0.35, 1.4))
         return damage.twigs(rng, bgr, sign_px) if rng.random() < 0.17 else bgr
@@ -144,7 +157,7 @@ class FaceMaker:
                 paste(bgr, other, np.column_stack([matrix[:, :2], project(np.array([shift]), matrix)[0]]), light)
 
     def _photographed(self, rng: Random) -> Example:
-        bgr, box, face, value = rng.choice(rng.choices(list(self._real.values()), (45, 22, 25, 8))[0])
+        bgr, box, face, value = rng.choice(rng.choices(self._real, self._shares)[0])
         zoom = min(1.0, log_uniform(rng, 22, 90) / box[2])
         bgr, box = cv2.resize(bgr, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), tuple(v * zoom for v in box)
         matrix = cv2.getRotationMatrix2D(centre(box), rng.gauss(0, 4), 1)
@@ -160,11 +173,11 @@ class FaceMaker:
         return damage.degrade(rng, bgr, box[2] / 35) if rng.random() < 0.5 else bgr, box, face, value
 
     def _scenery(self, rng: Random) -> Example:
-        if rng.random() < 0.7:
+        if self._false and rng.random() < 0.7:
             bgr, box, _, _ = rng.choice(self._false)
             return damage.expose(rng, bgr[:, ::-1].copy() if rng.random() < 0.5 else bgr), box, Face.NOT_A_SIGN, None
         side = rng.randint(24, 90)
-        bgr = empty_patch(rng, self._data, side, side)
+        bgr = self._corpus.empty_patch(rng, side, side)
         if rng.random() < 0.6:  # clutter, or a few letters of something larger
             sprite = rng.choice((signs.clutter, signs.text_block))(rng)
             matrix = placement(sprite, (side / 2, side / 2), side * sprite.width / rng.uniform(40, 110))
@@ -174,9 +187,8 @@ class FaceMaker:
         return damage.degrade(rng, bgr, 1.2), grow((0, 0, side, side), -side / 6, -side / 6), Face.NOT_A_SIGN, None
 
 
-def main() -> None:
-    arguments = loop.parse_arguments(__doc__, "sign_face", steps=24_000)
-    pool = loop.Pool(FaceMaker(arguments.data), size=60_000, uses=3)
+def train(job: Job) -> None:
+    pool = loop.Pool(FaceMaker(job), size=60_000, uses=3)
 
     def batch_loss(net: nn.Module, rng: Random) -> dict[str, Tensor]:
         luma, chroma, truth = loop.stack([pool.draw(rng) for _ in range(BATCH)])
@@ -186,11 +198,9 @@ def main() -> None:
             "digits": 2 * functional.cross_entropy(digits.flatten(0, 1), truth[:, 1:].flatten()),
         }
 
-    net = loop.fit(SignFaceNet(), batch_loss, arguments)
-    shapes = {"luma": (1, 1, SIDE_PX, SIDE_PX), "chroma": (1, 2, SIDE_PX // 2, SIDE_PX // 2)}
-    inputs = {name: torch.zeros(shape, dtype=torch.uint8) for name, shape in shapes.items()}
-    loop.export(net, inputs, ["face", "digits"], {0: "batch"}, arguments.out)
+    net = loop.fit(SignFaceNet, batch_loss, job)
+    loop.export(net, loop.plane_feeds(pool, 600), ["face", "digits"], {0: "batch"}, job.candidate)
 
 
 if __name__ == "__main__":
-    main()
+    run(__doc__, "sign_face", train, steps=40_000)

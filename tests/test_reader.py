@@ -14,6 +14,7 @@ from edge_app.inference import Model
 from edge_app.picture import Picture
 from edge_app.reading.alphabet import ALPHABET, FOREIGN
 from edge_app.reading.ctc import Decoder, spelling_probability
+from edge_app.reading.lexicon import Lexicon
 from edge_app.reading.paddle import PaddleReader
 from edge_app.reading.reader import ShippedReader
 from edge_app.reading.votes import WordRecord
@@ -45,7 +46,7 @@ def test_the_forward_sum_is_the_sum_over_all_alignments(seed, codes):
     table = np.random.default_rng(seed).dirichlet(np.ones(3), 5).astype(np.float32)
     paths = [p for p in itertools.product(range(3), repeat=5) if [c for c, _ in itertools.groupby(p) if c] == codes]
     expected = sum(table[range(5), path].prod() for path in paths)
-    assert spelling_probability(table, np.arange(3), np.array(codes)) == pytest.approx(expected, rel=1e-4)
+    assert spelling_probability(table.astype(float), np.array(codes)) == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize("text", ["Harbor", "EXIT", "42", "60", "90", "7:30", "1/2"])
@@ -72,6 +73,27 @@ def test_legends_settle_a_close_call_but_overrule_nothing_and_never_touch_number
     assert decode(beliefs("S", "P", {"C": 0.7, "E": 0.3}, "E", "D"))[0].text == "SPEED"
     assert decode(beliefs("S", "P", "E", {"N": 0.99, "E": 0.01}, "D"))[0].text == "SPEND"
     assert decode(beliefs({"8": 0.6, "3": 0.4}, *"5000"))[0].text == "85000"
+
+
+@given(st.integers(0, 1000), st.sets(st.text("AB", min_size=1, max_size=4), min_size=1))
+def test_the_lexicon_search_gives_every_word_its_forward_sum(seed, words):
+    table, codes = np.random.default_rng(seed).dirichlet(np.ones(3), 6), {"A": 1, "B": 2}
+    expected = {word: spelling_probability(table, np.array([codes[c] for c in word])) for word in words}
+    found = Lexicon(sorted(words), [0] * len(words), codes).candidates(table, 1.0)
+    assert {w: p for w, (p, _) in found.items()} == pytest.approx({w: p for w, p in expected.items() if p >= 1e-3})
+
+
+@pytest.mark.parametrize(
+    ("columns", "text"),
+    [
+        ((*"Cof", {"i": 0.7, "f": 0.3}, *"ee"), "Coffee"),
+        ((*"Wieke", {"n": 0.97, "d": 0.03}), "Wieken"),
+        (({"5": 0.6, "S": 0.4}, *"TON"), "5TON"),
+        (({"1": 0.6, "T": 0.4}, {"0": 0.6, "O": 0.4}, {"0": 0.6, "O": 0.4}), "100"),
+    ],
+)
+def test_common_words_mend_a_slip_but_leave_names_and_numbers(columns, text):
+    assert Decoder(ALPHABET, common_words=True)(beliefs(*columns))[0].text == text
 
 
 def look(text, height, confidence=0.95):

@@ -73,8 +73,8 @@ class Decoder:
         self._codes = {character: code for code, character in enumerate(self.characters)}
         # Doubt about case or punctuation is no doubt about the word.
         self._folding = np.array([self._codes.get(c.upper(), self._codes[c]) * c.isalnum() for c in self.characters])
-        self._lexicons = [Lexicon.shipped(self._codes)] if common_words else []
-        self._lexicons.append(Lexicon.of_legends(legends, self._codes))
+        self._lexicons = [Lexicon.of_legends(legends, self._codes)]
+        self._lexicons += [Lexicon.shipped(self._codes)] if common_words else []
 
     def __call__(self, beliefs: Beliefs) -> list[Spelling]:
         """One spelling for each word between spaces; a single empty one if nothing is legible."""

@@ -13,7 +13,7 @@ SHIPPED_LEXICON = Path(__file__).with_name("lexicon.txt")
 SHORTEST = 3
 PRIOR = (-2.0, 0.75, 0.4)
 """A word's log odds against an arbitrary string: a constant, a step for each letter, and one for each band."""
-_LEGEND_BAND = 8
+_LEGEND_BAND = 5
 _NEGLIGIBLE = 1e-3
 
 

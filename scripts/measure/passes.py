@@ -110,7 +110,7 @@ def backdrops(data: Path) -> list[np.ndarray]:
     """Road frames that no model has seen, with their own signs painted out."""
     found = []
     for photo in photos(data / "gtsdb", "check"):
-        for x, y, width, height in (sign["box"] for sign in photo.signs):
+        for x, y, width, height in (map(round, sign["box"]) for sign in photo.signs):
             photo.bgr[max(y - 4, 0) : y + height + 4, max(x - 4, 0) : x + width + 4] = photo.bgr[y, max(x - 6, 0)]
         found.append(cv2.resize(photo.bgr, SIZE, interpolation=cv2.INTER_AREA))
     return found

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import copy
 import time
 from collections.abc import Callable, Sequence
@@ -10,35 +9,19 @@ from pathlib import Path
 from random import Random
 from typing import Generic, TypeVar
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from scripts.training.cards import restamp
+from edge_app.inference import int8_twin
+from scripts.training.job import Job
+from scripts.training.quantise import quantise
 from scripts.training.warm_start import load_exported
 
 Sample = TypeVar("Sample")
 WARM_UP_STEPS = 100
 CHECKPOINT_STEPS = 500
 FINE_TUNING_RATE = 0.4
-
-
-def parse_arguments(description: str | None, name: str, steps: int) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="the folder that holds the labelled sets")
-    parser.add_argument("--steps", type=int, default=steps)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--checkpoint", type=Path, default=Path(f"build/training/{name}.pt"))
-    parser.add_argument("--out", type=Path, default=Path(f"models/{name}.onnx"))
-    parser.add_argument("--export-only", action="store_true", help="export the checkpoint as it stands")
-    parser.add_argument("--start-from", type=Path, metavar="ONNX", help="go on from a model's weights")
-    arguments = parser.parse_args()
-    torch.set_num_threads(arguments.threads)
-    cv2.setNumThreads(0)
-    torch.manual_seed(arguments.seed)
-    return arguments
 
 
 class Pool(Generic[Sample]):
@@ -85,29 +68,30 @@ class OrthogonalMomentum(torch.optim.Optimizer):
 
 
 def fit(
-    net: nn.Module, batch_loss: Callable[[nn.Module, Random], dict[str, Tensor]], arguments: argparse.Namespace
+    make_net: Callable[[], nn.Module], batch_loss: Callable[[nn.Module, Random], dict[str, Tensor]], job: Job
 ) -> nn.Module:
-    """Train `net`, or go on from its checkpoint, and return the running average of its weights."""
-    net = net.to(memory_format=torch.channels_last)
-    if arguments.start_from and not arguments.checkpoint.exists():
-        load_exported(net, arguments.start_from, lambda: batch_loss(net, Random(arguments.seed)))
+    """Train a net, or go on from its checkpoint, and return the running average of its weights."""
+    torch.set_num_threads(job.threads)
+    torch.manual_seed(job.seed)
+    net, checkpoint = make_net().to(memory_format=torch.channels_last), job.workshop / "checkpoint.pt"
+    if job.start_from and not checkpoint.exists():
+        load_exported(net, job.start_from, lambda: batch_loss(net, Random(job.seed)))
     hidden = {n: p for n, p in net.named_parameters() if p.ndim > 1 and not n.startswith(("stem", "head"))}
     rest = [p for n, p in net.named_parameters() if n not in hidden]
     optimisers = [
         OrthogonalMomentum(list(hidden.values()), 0.012, 0.03),
         torch.optim.AdamW(rest, 2.5e-3, weight_decay=0),
     ]
-    peaks = [optimiser.defaults["lr"] * (FINE_TUNING_RATE if arguments.start_from else 1) for optimiser in optimisers]
+    peaks = [optimiser.defaults["lr"] * (FINE_TUNING_RATE if job.start_from else 1) for optimiser in optimisers]
     average, first = copy.deepcopy(net).eval(), 0
     parts = [net, average, *optimisers]
-    if arguments.checkpoint.exists():
-        first, states = torch.load(arguments.checkpoint)
+    if checkpoint.exists():
+        first, states = torch.load(checkpoint)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-    arguments.checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    rng, totals, started = Random(f"{arguments.seed}/{first}"), {}, time.process_time()
-    for step in range(first + 1, first + 1 if arguments.export_only else arguments.steps + 1):
-        rate = min(step / WARM_UP_STEPS, 1.0, 0.02 + (1 - step / arguments.steps) / 0.7)
+    rng, totals, started = Random(f"{job.seed}/{first}"), {}, time.process_time()
+    for step in range(first + 1, job.steps + 1):
+        rate = min(step / WARM_UP_STEPS, 1.0, 0.02 + (1 - step / job.steps) / 0.7)
         losses = batch_loss(net, rng)
         net.zero_grad()
         sum(losses.values()).backward()
@@ -121,10 +105,10 @@ def fit(
                     mean.lerp_(value, max(0.02, 4 / step))
         for name, loss in losses.items():
             totals[name] = totals.get(name, 0.0) + loss.item() / CHECKPOINT_STEPS
-        if step % CHECKPOINT_STEPS == 0 or step == arguments.steps:
-            partial = arguments.checkpoint.with_suffix(".partial")
+        if step % CHECKPOINT_STEPS == 0 or step == job.steps:
+            partial = checkpoint.with_suffix(".partial")
             torch.save((step, [part.state_dict() for part in parts]), partial)
-            partial.replace(arguments.checkpoint)
+            partial.replace(checkpoint)
             report = " ".join(f"{name} {total:.3f}" for name, total in totals.items())
             print(f"step {step} cpu {time.process_time() - started:.0f}s {report}", flush=True)
             totals = {}
@@ -136,14 +120,20 @@ def forward_bf16(net: nn.Module, *inputs: Tensor) -> list[Tensor]:
         return [output.float() for output in net(*inputs)]
 
 
+def plane_feeds(pool: Pool[Sequence[np.ndarray]], count: int) -> list[dict[str, np.ndarray]]:
+    """Typical inputs, from samples that start with luma and chroma."""
+    rng = Random(0)
+    samples = (pool.draw(rng) for _ in range(count))
+    return [{"luma": luma[None].copy(), "chroma": chroma[None].copy()} for luma, chroma, *_ in samples]
+
+
 def export(
-    net: nn.Module, inputs: dict[str, Tensor], outputs: list[str], free_axes: dict[int, str], path: Path
+    net: nn.Module, feeds: list[dict[str, np.ndarray]], outputs: list[str], free_axes: dict[int, str], path: Path
 ) -> None:
-    net = net.to(memory_format=torch.contiguous_format)
-    axes = {name: {axis: f"{name}_{label}" for axis, label in free_axes.items()} for name in inputs}
-    path.parent.mkdir(parents=True, exist_ok=True)
+    """Writes the net and its INT8 twin. `feeds` are typical inputs."""
+    axes = {name: {axis: f"{name}_{label}" for axis, label in free_axes.items()} for name in feeds[0]}
     torch.onnx.export(
-        net, tuple(inputs.values()), path, input_names=list(inputs), output_names=outputs,
-        dynamic_axes=axes, opset_version=17, dynamo=False,
+        net.to(memory_format=torch.contiguous_format), tuple(map(torch.from_numpy, feeds[0].values())), path,
+        input_names=list(axes), output_names=outputs, dynamic_axes=axes, opset_version=17, dynamo=False,
     )  # fmt: skip
-    restamp(path)
+    quantise(path, int8_twin(path), feeds)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from pathlib import Path
 from random import Random
 
 import cv2
@@ -14,7 +13,7 @@ from edge_app.geometry import Box, centre, covered, grow, shared_area
 from edge_app.vision.faces import Face
 from scripts.rendering import damage, signs
 from scripts.rendering.sprite import Sprite, bounds, corners, paste, placement, project
-from scripts.training.datasets import Label, Photo, photos
+from scripts.training.datasets import Corpus, Label, Photo, photos
 from scripts.training.loop import Pool
 
 SIDE = 256
@@ -43,21 +42,21 @@ def log_uniform(rng: Random, low: float, high: float) -> float:
 
 
 class SceneMaker:
-    def __init__(self, data: Path, unlabelled_text: dict[str, list[Label]]) -> None:
-        self._data, self._unlabelled_text = data, unlabelled_text
+    def __init__(self, corpus: Corpus, unlabelled_text: dict[str, list[Label]]) -> None:
+        self._corpus, self._sources, self._unlabelled_text = corpus, corpus.shares(SOURCES), unlabelled_text
         self._signs, self._blocks = Pool(signs.any_sign, 1500, 5), Pool(signs.text_block, 1500, 5)
         self._clutter, self._words = Pool(signs.clutter, 200, 5), Pool(self._photographed_word, 1500, 3)
         self._plaques = Pool(signs.plaque, 300, 5)
         # ICDAR 2015's crops are already in its scenes, and are framed too loosely to give a box.
-        self._word_photos = [photo.bgr for photo in photos(data / "words") if "iiit" in photo.key]
+        self._word_photos = [photo.bgr for photo in corpus.photos(["words"]) if "iiit" in photo.key]
 
     def __call__(self, rng: Random) -> Scene:
-        source = rng.choices([*SOURCES, None], [*SOURCES.values(), PLAIN_WEIGHT])[0]
+        source = rng.choices([*self._sources, None], [*self._sources.values(), PLAIN_WEIGHT])[0]
         if source is None:
             wall = np.full((SIDE, SIDE, 3), signs.any_colour(rng), np.uint8)
             scene = Scene(damage.shade(rng, wall, 0.2))
         else:
-            scene = self._from_photo(rng, source, rng.choice(photos(self._data / source)))
+            scene = self._from_photo(rng, source, rng.choice(photos(self._corpus.sets[source])))
         wanted = rng.choice((0, 0, 1, 2) if scene.words else (0, 1, 2, 3, 4, 5))
         smallest = min([self._add_sprite(rng, scene) for _ in range(wanted)], default=SIDE)
         smallest = min([smallest, *(bounds(quad)[3] for quad in scene.words), *(box[3] / 2.5 for box in scene.signs)])
@@ -120,10 +119,13 @@ class SceneMaker:
                 scene.unsure_signs.append((box[0], box[1] + box[3], box[2], box[3] * 0.8))
                 scene.unsure_words.append(scene.unsure_signs[-1])
         scene.empty_weights = (
-            UNLABELLED_WEIGHT if source in PARTLY_LABELLED_TEXT else 1.0,
-            UNLABELLED_WEIGHT if source in PARTLY_LABELLED_SIGNS else 1.0,
+            UNLABELLED_WEIGHT if source in PARTLY_LABELLED_TEXT or self._lacks(source, photo, "words") else 1.0,
+            UNLABELLED_WEIGHT if source in PARTLY_LABELLED_SIGNS or self._lacks(source, photo, "signs") else 1.0,
         )
         return scene
+
+    def _lacks(self, source: str, photo: Photo, marks: str) -> bool:
+        return source in self._corpus.own and (marks not in photo.label or not photo.label.get("complete", True))
 
     def _photographed_word(self, rng: Random) -> Sprite:
         """Real shop lettering, fading into a board of its own background colour."""
@@ -138,7 +140,9 @@ class SceneMaker:
 
     def _add_sprite(self, rng: Random, scene: Scene) -> float:
         """Returns the size of the finest detail that must stay visible."""
-        pool = rng.choices((self._signs, self._blocks, self._words, self._clutter), (36, 40, 15, 9))[0]
+        pool = rng.choices(
+            (self._signs, self._blocks, self._words, self._clutter), (36, 40, 15 * bool(self._word_photos), 9)
+        )[0]
         sprite = pool.draw(rng)
         width = (
             sprite.width * log_uniform(rng, 6, 64) / 32

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import json
-from pathlib import Path
 
-from edge_app.assets import MODELS
 from edge_app.findings import WordRegion
 from edge_app.geometry import grow, shared_area
 from edge_app.inference import Model
@@ -13,9 +11,8 @@ from edge_app.picture import Picture
 from edge_app.reading.reader import ShippedReader
 from edge_app.vision.maps import decode_words
 from edge_app.vision.segmentation import whole_picture_words
-from scripts.training.datasets import ROAD_SETS, Label, photos
-
-CACHE = Path("build/training/unlabelled_text.json")
+from scripts.training.datasets import ROAD_SETS, Label
+from scripts.training.job import Job
 
 
 def _candidates(roi: Model, picture: Picture) -> list[WordRegion]:
@@ -30,13 +27,14 @@ def _candidates(roi: Model, picture: Picture) -> list[WordRegion]:
     return found + [WordRegion(word.box, 0.0) for word in whole_picture_words(picture) if word.strokes.letters >= 4]
 
 
-def unlabelled_text(data: Path) -> dict[str, list[Label]]:
+def unlabelled_text(job: Job) -> dict[str, list[Label]]:
     """Model-made word labels by photo: what the current models spell surely is a word, and less surely is ignored."""
-    if not (MODELS / "reader.onnx").exists() or not (MODELS / "roi.onnx").exists():
+    cache = job.workshop / "unlabelled_text.json"
+    if not job.model("reader").exists() or not job.model("roi").exists():
         return {}
-    if not CACHE.exists():
-        roi, reader, found = Model(MODELS / "roi.onnx"), ShippedReader(Model(MODELS / "reader.onnx")), {}
-        for photo in (photo for name in (*ROAD_SETS, "svt", "eu_limits") for photo in photos(data / name)):
+    if not cache.exists():
+        roi, reader, found = Model(job.model("roi")), ShippedReader(Model(job.model("reader"))), {}
+        for photo in job.corpus.photos((*ROAD_SETS, "svt", "eu_limits")):
             picture, known = Picture.from_bgr(photo.bgr), [item["box"] for item in photo.words + photo.signs]
             for region in _candidates(roi, picture):
                 if region.box[3] < 4 or any(
@@ -50,6 +48,5 @@ def unlabelled_text(data: Path) -> dict[str, list[Label]]:
                         box = word.box if sure else grow(word.outline, word.box[3], word.box[3] / 2)
                         found.setdefault(photo.key, []).append({"box": box, "text": word.text, "ignore": not sure})
                         known.append(word.box)
-        CACHE.parent.mkdir(parents=True, exist_ok=True)
-        CACHE.write_text(json.dumps(found))
-    return json.loads(CACHE.read_text())
+        cache.write_text(json.dumps(found))
+    return json.loads(cache.read_text())

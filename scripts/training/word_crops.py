@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import zlib
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
 
 import cv2
@@ -17,7 +16,7 @@ from edge_app.reading.alphabet import ALPHABET, FOREIGN
 from scripts.rendering import damage, signs, vocabulary
 from scripts.rendering.lettering import CAP_PX, LINE_PX, pick_font, set_line
 from scripts.rendering.sprite import bounds, paste, placement, project
-from scripts.training.datasets import empty_patch, photos
+from scripts.training.datasets import Corpus, is_panel, photos
 
 PAD = 40
 REAL_SETS = ("words", "icdar2003", "svt", "gtsdb", "us_limits", "eu_limits")
@@ -44,12 +43,12 @@ def grey(bgr: np.ndarray) -> np.ndarray:
 
 
 def real_words(
-    data: Path, held_out: bool = False, split: str = "train", sets: tuple[str, ...] = REAL_SETS
+    corpus: Corpus, held_out: bool = False, split: str = "train", sets: tuple[str, ...] = REAL_SETS
 ) -> list[RealWord]:
     """One in twenty training pictures is held out, to calibrate confidence on."""
     words = []
-    for name in sets:
-        for photo in photos(data / name, split):
+    for name in corpus.names(sets):
+        for photo in photos(corpus.sets[name], split):
             if split == "train" and (zlib.crc32(photo.key.encode()) % 20 == 0) != held_out:
                 continue
             luma = grey(photo.bgr)
@@ -59,11 +58,15 @@ def real_words(
                 words.append(RealWord(luma, box, photo.label["text"].strip(), "iiit" not in photo.key))
             words += [RealWord(luma, w["box"], w["text"], name != "svt") for w in photo.words if w.get("text")] * 2
             for sign in photo.signs:
-                if sign.get("value") and sign["box"][2] >= 24:
+                if sign["kind"] == "speed_limit" and sign.get("value") and sign["box"][2] >= 24:
                     x, y, w, h = sign["box"]
                     half = (0.16, 0.27, 0.33)[len(str(sign["value"])) - 1]
                     disc = (x + w * (0.5 - half), y + h * 0.28, w * half * 2, h * 0.44)
-                    box = (x + w * 0.15, y + h * 0.53, w * 0.7, h * 0.37) if sign["unit"] == "mph" else disc
+                    box = (
+                        (x + w * 0.15, y + h * 0.53, w * 0.7, h * 0.37)
+                        if is_panel(sign, corpus.region_of(name))
+                        else disc
+                    )
                     words.append(RealWord(luma, box, str(sign["value"]), True))
     return [word for word in words if word.text and set(word.text) <= set(ALPHABET)]
 
@@ -92,12 +95,12 @@ def _edging(rng: Random, alpha: np.ndarray, height: float) -> np.ndarray:
 
 
 class CropMaker:
-    def __init__(self, data: Path) -> None:
-        self._data, self._real = data, real_words(data, held_out=False)
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus, self._real = corpus, real_words(corpus, held_out=False)
 
     def __call__(self, rng: Random) -> Crop:
         kinds = (self._rendered, self._photographed, self._on_a_sign, self._not_text)
-        return rng.choices(kinds, (76, 14, 5.5, 4.5))[0](rng)
+        return rng.choices(kinds, (76, 14 * bool(self._real), 5.5, 4.5))[0](rng)
 
     def _photographed(self, rng: Random) -> Crop:
         word = rng.choice(self._real)
@@ -112,7 +115,7 @@ class CropMaker:
 
     def _not_text(self, rng: Random) -> Crop:
         width = rng.randint(2, 9) * crops.WIDTH_STEP_PX
-        bgr = empty_patch(rng, self._data, width, crops.HEIGHT_PX)
+        bgr = self._corpus.empty_patch(rng, width, crops.HEIGHT_PX)
         if rng.random() < 0.4:
             sprite = signs.clutter(rng)
             paste(bgr, sprite, placement(sprite, (width / 2, crops.HEIGHT_PX / 2), rng.uniform(60, 260)))
@@ -200,7 +203,7 @@ class CropMaker:
         ground_level, ink_level = rng.sample((dark, dark + contrast), 2)
         ground = np.full(ink.shape, ground_level, np.float32)
         if rng.random() < 0.35:
-            scenery = grey(empty_patch(rng, self._data, *ink.shape[::-1])).astype(np.float32)
+            scenery = grey(self._corpus.empty_patch(rng, *ink.shape[::-1])).astype(np.float32)
             ground += (scenery - scenery.mean()) * min(contrast * rng.uniform(0.05, 0.3) / (scenery.std() + 1), 1.5)
         alpha = ink.astype(np.float32) / 255
         if rng.random() < 0.15:  # siding, tiles and bricks
