@@ -69,6 +69,10 @@ class Subscriber:
                 self._take(self._decode(b"".join(payload), kind))
         return self._pending.popleft()
 
+    def is_behind(self) -> bool:
+        """Whether newer messages are waiting already."""
+        return bool(self._pending or self._socket.poll(0))
+
     @staticmethod
     def _decode(payload: bytes, kind: type[Message]) -> Message:
         try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import os
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,8 @@ from edge_app.config import PublishConfig
 from edge_app.errors import SignTrackError
 from edge_app.hardware.profiles import configure
 from edge_app.messages import DEFAULT_ENDPOINT, FrameMessage, HealthMessage, Message
+
+_VIEW_NICENESS = 10
 
 
 def run(
@@ -71,6 +74,17 @@ def listen(endpoint: str | None, as_json: bool) -> None:
                 text.say(f"health: {condition}")
             else:
                 narrator.tell(item)
+
+
+def view(endpoint: str | None, host: str, port: int) -> None:
+    from edge_app.view.server import ViewServer
+
+    os.nice(_VIEW_NICENESS)
+    Path("/proc/self/comm").write_text("st-view")
+    with ViewServer(endpoint or DEFAULT_ENDPOINT, host, port) as server, contextlib.suppress(KeyboardInterrupt):
+        for url in server.urls():
+            text.say(f"Open {url}")
+        server.serve_forever(poll_interval=3600)  # a signal ends it, so it need not wake to ask
 
 
 def demo() -> None:

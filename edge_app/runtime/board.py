@@ -78,9 +78,10 @@ class Roster(Struct):
 
 
 class Board:
-    """`keepsakes` hold what each stage's successor needs after a restart."""
+    """`keepsakes` hold what each stage's successor needs after a restart, and `regions` the last key frame's."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.reports = {name: SharedValue() for name in names}
         self.keepsakes = {name: SharedValue() for name in self.reports}
         self.roster = SharedValue()
+        self.regions = SharedValue()

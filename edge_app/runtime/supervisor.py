@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import gc
 import logging
-import multiprocessing
 import multiprocessing.connection
 import os
 import signal
@@ -28,6 +27,7 @@ from edge_app.recording.folder import check_not_played
 from edge_app.recording.reading import with_recorded_region
 from edge_app.runtime import instance, systemd, worker
 from edge_app.runtime.board import Board, Process, Report, Roster
+from edge_app.runtime.previews import PreviewDoor
 from edge_app.runtime.ring import FrameRing
 from edge_app.stages import table
 from edge_app.stages.stage import Context, Trial
@@ -83,14 +83,17 @@ class Supervisor:
     def run(self) -> None:
         for number in worker.STOP_SIGNALS:
             signal.signal(number, self._on_signal)
+        door = PreviewDoor(self._context)
         try:
             while not self._stopping and not self._poll():
                 sentinels = [child.process.sentinel for child in self._children if child.process]
-                multiprocessing.connection.wait(sentinels, 4 * _POLL_S if self._ready else _POLL_S)
+                wait_s = 4 * _POLL_S if self._ready else _POLL_S
+                door.attend(door.socket in multiprocessing.connection.wait([*sentinels, door.socket], wait_s))
         finally:
             systemd.notify("STOPPING=1")
             for archives, grace_s in ((False, _STOP_GRACE_S), (True, _ARCHIVE_GRACE_S)):
                 self._stop((child for child in self._children if child.spec.archives == archives), grace_s)
+            door.close()
 
     def _on_signal(self, *_: object) -> None:
         self._stopping = True
@@ -120,14 +123,8 @@ class Supervisor:
         return all(child.has_worked for child in self._children if child.spec is not table.CAMERA)
 
     def _start(self, child: Child, now_s: float) -> None:
-        arguments = (child.spec, self._context, self._sockets, os.getpid())
-        child.process, child.started_s = (
-            multiprocessing.get_context("fork").Process(target=worker.work, args=arguments),
-            now_s,
-        )
-        signal.pthread_sigmask(signal.SIG_BLOCK, worker.STOP_SIGNALS)  # until the child has handlers of its own
-        child.process.start()
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, worker.STOP_SIGNALS)
+        child.process = worker.fork(worker.work, child.spec, self._context, self._sockets, os.getpid())
+        child.started_s = now_s
         child.status.pid = child.process.pid
 
     def _watch(self, child: Child, process: BaseProcess, now_s: float) -> None:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import os
 import signal
 import time
 import traceback
+from collections.abc import Callable
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from types import FrameType
 from typing import NoReturn
@@ -19,13 +22,13 @@ from edge_app.runtime.mailbox import Mailbox
 from edge_app.runtime.stopwatch import Stopwatch
 from edge_app.stages.stage import Context, Stage
 from edge_app.stages.table import StageSpec, live_stages
-from edge_app.stages.topics import Topic
+from edge_app.stages.topics import Regions, Topic
 
 REFUSED = 3
 """The exit status of a stage that met a fault that the user must put right."""
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _BEAT_NS = 100_000_000
-_BACKGROUND_NICENESS, _ARCHIVE_NICENESS = 5, 10
+_BACKGROUND_NICENESS, LOWEST_NICENESS = 5, 10
 
 
 def _stop(_signal: int, _frame: FrameType | None) -> NoReturn:
@@ -33,15 +36,25 @@ def _stop(_signal: int, _frame: FrameType | None) -> NoReturn:
     raise SystemExit(0)
 
 
-def _settle_in(spec: StageSpec, placement: PlacementConfig, supervisor_pid: int) -> None:
+def fork(target: Callable[..., None], *arguments: object) -> BaseProcess:
+    """`target` must begin with `settle_in`."""
+    process = multiprocessing.get_context("fork").Process(target=target, args=arguments)
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)  # until the child has handlers of its own
+    try:
+        process.start()
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+    return process
+
+
+def settle_in(name: str, niceness: int, placement: PlacementConfig, supervisor_pid: int) -> None:
     die_with(supervisor_pid, signal.SIGKILL)
     for number in STOP_SIGNALS:  # Ctrl-C reaches every process, but the supervisor decides
         signal.signal(number, _stop if number == signal.SIGTERM else signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-    Path("/proc/self/comm").write_text(f"st-{spec.name}")
-    if not spec.on_deadline:
-        os.nice(_ARCHIVE_NICENESS if spec.archives else _BACKGROUND_NICENESS)
-    cores, wanted = sorted(os.sched_getaffinity(0)), placement.every_frame if spec.on_deadline else placement.detection
+    Path("/proc/self/comm").write_text(f"st-{name}")
+    os.nice(niceness)
+    cores, wanted = sorted(os.sched_getaffinity(0)), placement.detection if niceness else placement.every_frame
     if wanted and max(placement.every_frame + placement.detection) < len(cores):  # a low power mode turns cores off
         os.sched_setaffinity(0, [cores[index] for index in wanted])
 
@@ -50,7 +63,8 @@ def work(spec: StageSpec, context: Context, sockets: Path, supervisor_pid: int) 
     """Runs until told to stop. A failure goes on the board, for the supervisor to log without flooding."""
     posted = context.board.reports[spec.name]
     try:
-        _settle_in(spec, context.config.placement, supervisor_pid)
+        niceness = 0 if spec.on_deadline else LOWEST_NICENESS if spec.archives else _BACKGROUND_NICENESS
+        settle_in(spec.name, niceness, context.config.placement, supervisor_pid)
         stage = spec.build(context)
         try:
             _loop(spec, stage, Wires(spec, live_stages(context.config), sockets))
@@ -89,3 +103,6 @@ def _loop(spec: StageSpec, stage: Stage, wires: Wires) -> None:
             continue
         stopwatch.stop(counts=report.processed > processed)
         wires.send([message for message in outgoing if isinstance(message, Topic)], report)
+        for sent in outgoing:
+            if isinstance(sent, Regions) and sent.looked_for is None:
+                stage.context.board.regions.write(sent.findings)

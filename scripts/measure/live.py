@@ -5,19 +5,26 @@ from __future__ import annotations
 import argparse
 import contextlib
 import gc
+import itertools
 import json
 import multiprocessing
 import os
 import pty
 import socket
+import subprocess
+import sys
 import tempfile
 import threading
 import time
+import urllib.request
+from collections.abc import Callable, Iterator
+from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
 from random import Random
 
 import numpy as np
 import psutil
+import tomlkit
 import zmq
 
 from scripts.measure.observer import Observer, Record
@@ -44,6 +51,11 @@ def footprint(processes: list[psutil.Process]) -> Record:
         "pss_mb": round(sum(process.memory_full_info().pss for process in processes) / 1e6, 1),
         "descriptors": sum(process.num_fds() for process in processes),
         "cpu_s": round(sum(sum(process.cpu_times()[:2]) for process in processes), 1),
+        "cpu_s_each": {
+            process.name().removeprefix("st-"): round(sum(process.cpu_times()[:2]), 2)
+            for process in processes
+            if process.name().startswith("st-")
+        },
     }
 
 
@@ -81,33 +93,82 @@ def blocked_serial_port() -> str:
     return os.ttyname(port)
 
 
+def read_updates(url: str, pictures: Synchronized[int]) -> None:
+    """Takes all that an open page takes. A browser's own work belongs to the phone, not to the vehicle."""
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url + "updates") as stream:
+        for line in stream:
+            pictures.value += line.startswith(b'data: ["frame"') and b'"jpeg":"' in line
+
+
+@contextlib.contextmanager
+def open_page(endpoint: str) -> Iterator[tuple[psutil.Process, Synchronized[int]]]:
+    processes = multiprocessing.get_context("spawn")
+    command, pictures = [sys.executable, "-m", "edge_app", "view", endpoint, "--port", "0"], processes.Value("q")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as viewer:
+        reader = processes.Process(target=read_updates, args=(viewer.stdout.readline().split()[-1], pictures))
+        reader.start()
+        try:
+            yield psutil.Process(viewer.pid), pictures
+        finally:
+            reader.terminate()
+            viewer.terminate()
+
+
+def send_hints(endpoint: str) -> None:
+    socket = zmq.Context().socket(zmq.PUB)
+    socket.connect(endpoint)
+    for count in itertools.count():
+        socket.send_json(
+            {"speed_mps": 15 + count % 9 / 10, "position": {"latitude": 48, "longitude": 11 + count / 1e7}}
+        )
+        time.sleep(0.02)
+
+
+def settings(arguments: argparse.Namespace, folder: Path) -> str:
+    wanted = {
+        "serial": arguments.hostile and {"port": blocked_serial_port()},
+        "recording": arguments.record and {"folder": "drives", "encode": arguments.record == "encoded"},
+        "hints": arguments.hints and {"endpoint": f"ipc://{folder}/hints"},
+    }
+    return tomlkit.dumps({name: table for name, table in wanted.items() if table})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=Path)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--warm-up", type=float, default=10, help="seconds before memory is first read")
     parser.add_argument("--hostile", action="store_true", help="add a deaf subscriber, a full serial port and garbage")
+    parser.add_argument("--record", nargs="?", const="packets", choices=("packets", "encoded"), help="keep every frame")
+    parser.add_argument("--view", action="store_true", help="keep a page open; signtrack view counts in the footprint")
+    parser.add_argument("--hints", action="store_true", help="send speed and position 50 times a second")
     arguments = parser.parse_args()
     gc.disable()  # a collection here would be counted as the service's latency
-    with tempfile.NamedTemporaryFile("w", suffix=".toml") as config:
-        config.write(f'[serial]\nport = "{blocked_serial_port()}"' if arguments.hostile else "")
-        config.flush()
-        with Observer(
-            "--source", arguments.clip, "--loop", "--config", config.name, endpoint=f"tcp://127.0.0.1:{PORT}"
-        ) as observer:
-            first = observer.until("frame", lambda frame: frame["status"] == "tracked")
-            hostile = multiprocessing.get_context("spawn").Process(
-                target=send_garbage, args=(observer.service.pid, PORT, arguments.seconds)
-            )
-            if arguments.hostile:
-                hostile.start()
-            processes, early = observer.processes(), {}
-            threading.Timer(arguments.warm_up, lambda: early.update(footprint(processes))).start()
-            observer.listen(arguments.seconds)
-            late, health = footprint(processes), observer.on("health")[-1]
-            if arguments.hostile:
-                hostile.terminate()
-                hostile.join()
+    endpoint, viewers, pictures = f"tcp://127.0.0.1:{PORT}", [], None
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        (config := folder / "config.toml").write_text(settings(arguments, folder))
+
+        def beside(work: Callable[..., None], *given: object) -> None:
+            process = multiprocessing.get_context("spawn").Process(target=work, args=given)
+            process.start()
+            stack.callback(process.terminate)
+
+        if arguments.hints:
+            beside(send_hints, f"ipc://{folder}/hints")
+        if arguments.view:
+            *viewers, pictures = stack.enter_context(open_page(endpoint))
+        observer = stack.enter_context(
+            Observer("--source", arguments.clip, "--loop", "--config", config, endpoint=endpoint)
+        )
+        first = observer.until("frame", lambda frame: frame["status"] == "tracked")
+        if arguments.hostile:
+            beside(send_garbage, observer.service.pid, PORT, arguments.seconds)
+        early: Record = {}
+        threading.Timer(arguments.warm_up, lambda: early.update(footprint(observer.processes() + viewers))).start()
+        observer.listen(arguments.seconds)
+        late, health = footprint(observer.processes() + viewers), observer.on("health")[-1]
+        recorded_mb = sum(path.stat().st_size for path in folder.glob("drives/*")) / 1e6
     print(json.dumps({
         "start_to_tracked_s": round((first["received_ns"] - observer.started_ns) / 1e9, 2),
         **budget_figures(observer.on("frame")),
@@ -116,6 +177,9 @@ def main() -> None:
         "stage_ms": {name: list(stage["times"].values()) for name, stage in health["stages"].items()},
         "restarts": sum(stage["restarts"] for stage in health["stages"].values()),
         "shed": health["shed"],
+        "recording": health["recording"] and health["recording"] | {"mb": round(recorded_mb, 1)},
+        "hints": health["hints"],
+        "page_pictures_per_s": pictures and round(pictures.value / arguments.seconds, 1),
     }))  # fmt: skip
 
 

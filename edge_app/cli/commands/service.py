@@ -8,6 +8,7 @@ import typer
 from edge_app.cli.options import AsJson, ConfigFile, Hardware, Region
 
 commands = typer.Typer()
+Endpoint = Annotated[str | None, typer.Argument(help="Where the service publishes.")]
 
 
 @commands.command()
@@ -39,10 +40,20 @@ def run(
 
 
 @commands.command()
-def listen(
-    endpoint: Annotated[str | None, typer.Argument(help="Where the service publishes.")] = None, as_json: AsJson = False
-) -> None:
+def listen(endpoint: Endpoint = None, as_json: AsJson = False) -> None:
     """Print a running service's events."""
     from edge_app.cli import live
 
     live.listen(endpoint, as_json)
+
+
+@commands.command()
+def view(
+    endpoint: Endpoint = None,
+    host: Annotated[str, typer.Option(help="Address to serve on; 0.0.0.0 lets a phone reach it.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8590,
+) -> None:
+    """Serve a web page that shows what a running service sees."""
+    from edge_app.cli import live
+
+    live.view(endpoint, host, port)
