@@ -13,7 +13,7 @@ usage: install.sh [--region CC] [--wheels DIR] [--can IFACE[:BITRATE]] [--gpu WH
   --gpu WHEEL    use this onnxruntime-gpu wheel (a file, URL or requirement); upgrades remember it
   --argus        let the service have nvargus-daemon restarted when a CSI camera hangs
   --root DIR     put the files under DIR, and leave users and systemd alone
-  --uninstall    remove the service; the config and the remembered limit stay unless --purge is given
+  --uninstall    remove the service; the config, the remembered limit and recordings stay unless --purge is given
 
 Run it again to upgrade. PYTHON names the interpreter, python3 by default.
 TEXT

@@ -15,6 +15,10 @@ export function nameOf(sign) {
   return spaced(sign.kind) + speed + sign.conditions.map((condition) => `, ${spaced(condition)}`).join("");
 }
 
+function holds([left, top, width, height], [x, y, wide, high]) {
+  return Math.abs(x + wide / 2 - left - width / 2) < width / 2 && Math.abs(y + high / 2 - top - height / 2) < height / 2;
+}
+
 export function draw(frame, regions, image, [width, height]) {
   // As many pixels as the screen shows, so that lines and labels are as sharp on a phone as on a desk.
   const unit = devicePixelRatio;
@@ -57,10 +61,12 @@ export function draw(frame, regions, image, [width, height]) {
     }
   }
   if (use("words", 1.5)) {
-    for (const word of frame.words) {
-      const [x, y, wide, high] = scaled(word.box);
-      pen.strokeRect(x, y, wide, high);
-      if (word.text && high > 7 * unit) label(word.text, x + wide + 3 * unit, y + high / 2 - 8 * unit);
+    frame.words.forEach((word) => pen.strokeRect(...scaled(word.box)));
+    // A sign's words are spelt out under it, where they cover neither it nor each other.
+    const loose = frame.words.filter((word) => !frame.signs.some((sign) => sign.text && holds(sign.box, word.box)));
+    for (const { box, text } of [...frame.signs, ...loose]) {
+      const [x, y, , high] = scaled(box);
+      if (text) text.split("\n").forEach((row, index) => label(row, x - unit, y + high + (2 + 16 * index) * unit));
     }
   }
   if (use("signs", 2)) {
