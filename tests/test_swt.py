@@ -60,7 +60,7 @@ def test_the_second_pass_recovers_a_rejected_piece_of_the_same_colour(ink_y, cou
     pieces[2, letters.STROKE_DEVIATION] = 9
     is_letter = letters.pick_letters(pieces, letters.LetterRules())
     assert is_letter.tolist() == [True, True, False]
-    assert group_words(pieces, is_letter, WordRules())[0, 4] == count
+    assert group_words(pieces, is_letter, WordRules())[0][0, 4] == count
 
 
 @given(st.integers(1, 70), st.integers(1, 70), st.integers(0, 1000))

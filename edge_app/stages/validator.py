@@ -20,11 +20,11 @@ class ValidatorStage(RefiningStage):
 
     def __init__(self, name: str, context: Context) -> None:
         super().__init__(name, context)
-        self._svm = self.load_model("validator")
+        self._svm = self.load_model("validator") if self.config.detection.validator else None
 
     @staticmethod
     def compile_kernels() -> None:
         thog.describe(np.zeros((8, 8), np.uint8), np.ones((1, 4)))
 
     def refine(self, picture: Picture, findings: Findings, settled: Sequence[Box]) -> Findings:
-        return validate(self._svm, picture, findings)
+        return validate(self._svm, picture, findings) if self._svm else findings

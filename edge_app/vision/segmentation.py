@@ -15,13 +15,15 @@ from edge_app.picture import Picture
 from edge_app.vision.colour import median_colour
 from edge_app.vision.letters import LetterRules, find_pieces, pick_letters
 from edge_app.vision.swt import find_edges, stroke_widths
-from edge_app.vision.words import WordRules, group_words
+from edge_app.vision.validator import UNSEGMENTED
+from edge_app.vision.words import WordRules, Words, group_words
 
 STANDARD_HEIGHT_PX = 28
 _MAX_PATCH_WIDTH_PX = 1024
 _MARGIN_HEIGHTS = 0.3
-_REGION_LETTERS = LetterRules(min_height_px=0.4 * STANDARD_HEIGHT_PX)
-_REGION_WORDS = WordRules()
+REGION_LETTERS = LetterRules(min_height_px=0.4 * STANDARD_HEIGHT_PX)
+REGION_WORDS = WordRules()
+REGION_LONGEST_STROKE_PX = 0.5 * STANDARD_HEIGHT_PX
 _EDGE_STRENGTH_PER_DEVIATION = 2.2
 _AGREEMENT_IOU = 0.5
 _TIGHTENING_IOU = 0.72
@@ -37,6 +39,22 @@ class StrokeWord(NamedTuple):
     strokes: Strokes
 
 
+class StandardPatch(NamedTuple):
+    """A level copy of `window`, in which the word fills `expected` at the standard height."""
+
+    picture: Picture
+    window: Box
+    expected: Box
+    paper: Yuv
+
+
+def as_stroke_words(words: Words, dark: bool) -> list[StrokeWord]:
+    return [
+        StrokeWord((x, y, w, h), Strokes(int(count), stroke, dark, (ink_y, ink_u, ink_v)))
+        for x, y, w, h, count, stroke, ink_y, ink_u, ink_v, _ in words.tolist()
+    ]
+
+
 def stroke_words(
     picture: Picture, edge_strength: float, longest_stroke_px: float, letters: LetterRules, words: WordRules
 ) -> tuple[list[StrokeWord], list[StrokeWord]]:
@@ -46,12 +64,7 @@ def stroke_words(
 
     def of_polarity(dark: bool) -> list[StrokeWord]:
         pieces = find_pieces(stroke_widths(edges, dark, longest_stroke_px), luma, chroma)
-        return [
-            StrokeWord((x, y, w, h), Strokes(int(count), stroke, dark, (ink_y, ink_u, ink_v)))
-            for x, y, w, h, count, stroke, ink_y, ink_u, ink_v in group_words(
-                pieces, pick_letters(pieces, letters), words
-            ).tolist()
-        ]
+        return as_stroke_words(group_words(pieces, pick_letters(pieces, letters), words)[0], dark)
 
     return of_polarity(True), of_polarity(False)
 
@@ -81,17 +94,33 @@ def _joined(words: list[StrokeWord]) -> list[StrokeWord]:
     return joined
 
 
-def segment(picture: Picture, region: WordRegion) -> list[WordRegion]:
-    """The region with its strokes measured, tightened or split where they are clear. Never a veto."""
+def standard_patch(picture: Picture, region: WordRegion) -> StandardPatch:
     height = region.box[3]
     window = grow(region.box, _MARGIN_HEIGHTS * height, _MARGIN_HEIGHTS * height)
     width_px, height_px = (max(round(side * STANDARD_HEIGHT_PX / height / 2), 1) * 2 for side in window[2:])
     patch = picture.patch(window, (min(width_px, _MAX_PATCH_WIDTH_PX), height_px), region.slope)
     scale_x, scale_y = window[2] / patch.size[0], window[3] / patch.size[1]
     expected = grow((0, 0, *patch.size), -_MARGIN_HEIGHTS * height / scale_x, -_MARGIN_HEIGHTS * height / scale_y)
-    region = replace(region, paper=_paper(patch, round(expected[1])))
-    strength = _EDGE_STRENGTH_PER_DEVIATION * float(cv2.meanStdDev(patch.luma)[1].item())
-    polarities = stroke_words(patch, strength, 0.5 * STANDARD_HEIGHT_PX, _REGION_LETTERS, _REGION_WORDS)
+    return StandardPatch(patch, window, expected, _paper(patch, round(expected[1])))
+
+
+def region_edge_strength(patch: Picture) -> float:
+    return _EDGE_STRENGTH_PER_DEVIATION * float(cv2.meanStdDev(patch.luma)[1].item())
+
+
+def with_paper(picture: Picture, region: WordRegion) -> WordRegion:
+    """Words are gathered into panels by the colour behind them, so it is measured even where strokes are not."""
+    return replace(region, paper=standard_patch(picture, region).paper, strokes=region.strokes or UNSEGMENTED)
+
+
+def segment(picture: Picture, region: WordRegion) -> list[WordRegion]:
+    """The region with its strokes measured, tightened or split where they are clear. Never a veto."""
+    patch, window, expected, paper = standard_patch(picture, region)
+    height, scale_x, scale_y = region.box[3], window[2] / patch.size[0], window[3] / patch.size[1]
+    region = replace(region, paper=paper)
+    polarities = stroke_words(
+        patch, region_edge_strength(patch), REGION_LONGEST_STROKE_PX, REGION_LETTERS, REGION_WORDS
+    )
 
     def agreement(words: list[StrokeWord]) -> float:
         return iou(geometry.union(word.box for word in words), expected) if words else 0.0

@@ -7,12 +7,16 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from edge_app.findings import Findings, WordRegion
+from edge_app.findings import Findings, Strokes, WordRegion
 from edge_app.geometry import Box, covered
 from edge_app.inference import Model
 from edge_app.picture import Picture, Plane
 from edge_app.vision import thog
 
+UNSEGMENTED = Strokes(0, 0.0, False, (128.0, 128.0, 128.0))
+"""No search for letters was made. None, in contrast, says that one was made and failed."""
+EVEN_BELIEF = 0.76
+"""A detector's belief in a word that is as likely false as true."""
 _WORTH_READING = -1.8
 
 
@@ -24,8 +28,12 @@ def textness(svm: Model, luma: Plane, boxes: Sequence[Box]) -> list[float]:
 
 
 def evidence(word: WordRegion) -> float:
-    """The net's belief, the SVM and the strokes together: above zero, a word stands without being read."""
-    return 7 * (word.belief - 0.76) + 0.6 * min(max(word.textness, -2), 1.5) + (0.3 if word.strokes else -0.2)
+    """The detector's belief, the SVM and the strokes together: above zero, a word stands without being read.
+
+    What was not measured counts for nothing.
+    """
+    strokes = 0.0 if word.strokes == UNSEGMENTED else 0.3 if word.strokes else -0.2
+    return 7 * (word.belief - EVEN_BELIEF) + 0.6 * min(max(word.textness, -2), 1.5) + strokes
 
 
 def validate(svm: Model, picture: Picture, findings: Findings) -> Findings:

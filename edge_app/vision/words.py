@@ -15,6 +15,9 @@ from edge_app.vision.letters import BOTTOM, INK_U, INK_V, INK_Y, LEFT, RIGHT, ST
 
 Indices = NDArray[np.int64]
 Piece = NDArray[np.float64]
+Words = NDArray[np.float64]
+"""Rows of x, y, width, height, letter count, stroke width, the ink's Y, U and V, and the first member's place."""
+COUNT, FIRST = 4, 9
 _NO_LINE = -1
 
 
@@ -143,9 +146,9 @@ def _describe(pieces: Pieces, word: Indices, rules: WordRules, out: NDArray[np.f
 
 
 @njit(cache=True)
-def _split(pieces: Pieces, lines: Indices, order: Indices, rules: WordRules) -> NDArray[np.float64]:
+def _split(pieces: Pieces, lines: Indices, order: Indices, rules: WordRules) -> Words:
     """`order` runs through the pieces line by line, each from left to right."""
-    words, count = np.empty((len(order), 9)), 0
+    words, count = np.empty((len(order), 10)), 0
     gaps, heights, end = np.empty(len(order)), np.empty(len(order)), 0
     while end < len(order):
         start, reach = end, pieces[order[end], LEFT]
@@ -157,15 +160,17 @@ def _split(pieces: Pieces, lines: Indices, order: Indices, rules: WordRules) -> 
         word_gap = rules.min_word_gap * _lower_median(heights[start:end]) + rules.word_gap_ratio * usual_gap
         for place in range(start + 1, end + 1):
             if place == end or gaps[place] > word_gap:
+                words[count, FIRST] = start
                 count += _describe(pieces, order[start:place], rules, words[count])
                 start = place
     return words[:count]
 
 
-def group_words(pieces: Pieces, is_letter: NDArray[np.bool_], rules: WordRules) -> NDArray[np.float64]:
-    """Rows of x, y, width, height, letter count, stroke width and the ink's Y, U and V."""
+def group_words(pieces: Pieces, is_letter: NDArray[np.bool_], rules: WordRules) -> tuple[Words, Indices]:
+    """The words, and their members: each word has `COUNT` of these pieces, from place `FIRST` on."""
     letters = np.flatnonzero(is_letter)
     lines = _pair(pieces, letters, rules)
     _recover(pieces, letters, np.flatnonzero(~is_letter), lines, rules)
     order = lines.argsort(kind="stable")
-    return _split(pieces, lines, order[lines[order] != _NO_LINE], rules)
+    members = order[lines[order] != _NO_LINE]
+    return _split(pieces, lines, members, rules), members

@@ -1,0 +1,1 @@
+"""The thesis's detectors, which search the whole frame with no net."""
