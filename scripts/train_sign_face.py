@@ -59,7 +59,7 @@ def false_finds(job: Job) -> list[Example]:
             size = [round(side * zoom / 32) * 32 for side in photo.bgr.shape[1::-1]]
             patch = Picture.from_bgr(photo.bgr).patch((0, 0, size[0] / zoom, size[1] / zoom), tuple(size))
             maps = roi(patch.luma[None, None], patch.chroma[None])[1][0]
-            maps[0] += 1.2
+            maps[0] += 1.8
             for *found_box, belief in decode_signs(maps):
                 box = tuple(value / zoom for value in found_box)
                 inside = shared_area(box, (0, 0, *photo.bgr.shape[1::-1])) > 0.8 * box[2] * box[3]

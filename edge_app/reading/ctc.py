@@ -18,7 +18,7 @@ Beliefs = NDArray[np.float32]
 """For each column of a crop, the probability of the blank and then of each character."""
 
 _FOREIGN_BELIEF = 0.3
-_BEYOND_DOUBT = 0.999
+_HOPELESS, _BEYOND_DOUBT = 0.001, 0.999
 _WORD = re.compile(r"\D+(\d\D+)?")
 """What the lexicon may mend. One digit among letters is a slip, but one at either end may be a number."""
 _STRAY_CASE = re.compile(r"[A-Z]*[cosuvwxzp][A-Z]{3,}|[A-Z]{3,}[cosuvwxzp][A-Z]+")
@@ -95,7 +95,11 @@ class Decoder:
     def _weigh(self, text: str, beliefs: Beliefs) -> tuple[str, float]:
         folded, codes = _fold(beliefs, self._folding), self._folding[[self._codes[c] for c in text if c in self._codes]]
         probability = spelling_probability(folded, codes[codes > 0]) if codes.any() else 0.0
-        if probability < _BEYOND_DOUBT and _WORD.fullmatch(text) and sum(map(str.isalpha, text)) >= SHORTEST:
+        if (
+            _HOPELESS < probability < _BEYOND_DOUBT
+            and _WORD.fullmatch(text)
+            and sum(map(str.isalpha, text)) >= SHORTEST
+        ):
             known = {
                 w: each for lexicon in self._lexicons for w, each in lexicon.candidates(folded, probability).items()
             }

@@ -18,8 +18,24 @@ _NEGLIGIBLE = 1e-3
 
 
 @njit(cache=True)
+def _skips(shared: NDArray[np.uint8]) -> NDArray[np.int32]:
+    """For each word, the next that shares fewer letters with its forerunner."""
+    skips = np.empty(len(shared), np.int32)
+    for index in range(len(shared) - 1, -1, -1):
+        later = index + 1
+        while later < len(shared) and shared[later] >= shared[index]:
+            later = skips[later]
+        skips[index] = later
+    return skips
+
+
+@njit(cache=True)
 def _search(
-    beliefs: NDArray[np.float64], spelt: NDArray[np.uint16], shared: NDArray[np.uint8], least: float
+    beliefs: NDArray[np.float64],
+    spelt: NDArray[np.uint16],
+    shared: NDArray[np.uint8],
+    skips: NDArray[np.int32],
+    least: float,
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """The words whose CTC probability reaches `least`, and those probabilities.
 
@@ -32,13 +48,15 @@ def _search(
     for column in range(columns):
         after_letter[0, column + 1] = after_letter[0, column] * beliefs[column, 0]
     found, probabilities, count, hopeless = np.empty(1024, np.int64), np.empty(1024), 0, longest + 1
-    for index in range(len(spelt)):
+    index = 0
+    while index < len(spelt):
         if shared[index] >= hopeless:
+            index = skips[index]
             continue
-        word, length, hopeless = spelt[index], int(shared[index]), longest + 1
-        while length < longest and word[length] and hopeless > longest:
-            code, begun = word[length], 0.0
-            is_double = length > 0 and code == word[length - 1]
+        length, hopeless = int(shared[index]), longest + 1
+        while length < longest and spelt[index, length] and hopeless > longest:
+            code, begun = spelt[index, length], 0.0
+            is_double = length > 0 and code == spelt[index, length - 1]
             for column in range(columns):
                 ready = after_letter[length, column] + (0.0 if is_double else on_letter[length, column])
                 begun += ready * beliefs[column, code]
@@ -52,6 +70,7 @@ def _search(
         if hopeless > longest and probability >= least and count < len(found):
             found[count], probabilities[count] = index, probability
             count += 1
+        index += 1
     return found[:count], probabilities[:count]
 
 
@@ -68,6 +87,7 @@ class Lexicon:
         self._spelt, self._bands = code_of[points], np.array(bands, np.uint8)
         self._shared = (points != np.roll(points, 1, 0)).argmax(1).astype(np.uint8)
         self._shared[:1] = 0
+        self._skips = _skips(self._shared)
 
     @classmethod
     def shipped(cls, codes: Mapping[str, int]) -> Lexicon:
@@ -81,7 +101,9 @@ class Lexicon:
 
     def candidates(self, beliefs: NDArray[np.float64], rival: float) -> dict[str, tuple[float, float]]:
         """The probability and the prior odds of each word that could outweigh a spelling of probability `rival`."""
-        found, probabilities = _search(beliefs, self._spelt, self._shared, max(rival * _NEGLIGIBLE, 1e-7))
+        found, probabilities = _search(beliefs, self._spelt, self._shared, self._skips, rival * _NEGLIGIBLE)
+        if not len(found):
+            return {}
         words = self._words[found].tolist()
         odds = 1 + np.exp(PRIOR[0] + PRIOR[1] * np.array([len(w) for w in words]) + PRIOR[2] * self._bands[found])
         return dict(zip(words, zip(probabilities.tolist(), odds.tolist(), strict=True), strict=True))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from edge_app.picture import Plane
 from edge_app.tracking.colours import colour_bins, count_colours
+from edge_app.tracking.simd import combine
 from edge_app.vision.thog import BANDS, BINS, Floats, add_vote, gradients, sample
 
 COLUMNS = 4
@@ -23,7 +24,7 @@ Pose = NDArray[np.float64]
 """Centre x, centre y, width and height."""
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def search_window(luma: Plane, chroma: Plane | None, pose: Pose, reach: float) -> tuple[Floats, int, float, float]:
     """Integral histograms `reach` heights around a pose: with them a particle's cost ignores its size.
 
@@ -39,34 +40,31 @@ def search_window(luma: Plane, chroma: Plane | None, pose: Pose, reach: float) -
     if chroma is not None:
         return colour_bins(patch, chroma, left, top, step_x, step_y), columns, step_x, step_y
     strength, direction = gradients(patch)
-    integral = np.zeros((strength.shape[0] + 1, strength.shape[1] + 1, BINS), np.float32)
-    running = np.empty(BINS, np.float32)
-    for y in range(strength.shape[0]):
-        running[:] = 0
-        for x in range(strength.shape[1]):
-            add_vote(running, strength[y, x], direction[y, x])
-            for b in range(BINS):
-                integral[y + 1, x + 1, b] = integral[y, x + 1, b] + running[b]
-    return integral, columns, step_x, step_y
+    rows, stride = strength.shape[0] + 1, strength.shape[1] + 1
+    integral = np.empty((rows + 1, stride, BINS), np.float32)  # the extra row sums each column so far
+    integral[0], integral[rows], integral[:, 0] = 0, 0, 0
+    for y in range(1, rows):
+        for x in range(1, stride):
+            add_vote(integral[rows, x], strength[y - 1, x - 1], direction[y - 1, x - 1])
+        for x in range(1, stride):
+            combine(integral, y * stride + x, integral, y * stride + x - 1, rows * stride + x, 0, 0)
+    return integral[:rows], columns, step_x, step_y
 
 
 @njit(cache=True, fastmath=True, inline="always")
 def _count_directions(integral: Floats, left: float, top: float, width: float, height: float, out: Floats) -> None:
-    rows, columns = integral.shape[0] - 1, integral.shape[1] - 1
+    rows, stride = integral.shape[:2]
     for band in range(BANDS):
-        y0 = np.uint32(min(max(top + height * band / BANDS, 0), rows))
-        y1 = np.uint32(min(max(top + height * (band + 1) / BANDS, 0), rows))
+        above = min(max(int(top + height * band / BANDS), 0), rows - 1) * stride
+        below = min(max(int(top + height * (band + 1) / BANDS), 0), rows - 1) * stride
+        x0 = min(max(int(left), 0), stride - 1)
         for column in range(COLUMNS):
-            x0 = np.uint32(min(max(left + width * column / COLUMNS, 0), columns))
-            x1 = np.uint32(min(max(left + width * (column + 1) / COLUMNS, 0), columns))
-            start = np.uint32((band * COLUMNS + column) * BINS)
-            for b in range(BINS):
-                out[start + np.uint32(b)] = (
-                    integral[y1, x1, b] - integral[y0, x1, b] - integral[y1, x0, b] + integral[y0, x0, b]
-                )
+            x1 = min(max(int(left + width * (column + 1) / COLUMNS), 0), stride - 1)
+            combine(out, band * COLUMNS + column, integral, below + x1, above + x0, above + x1, below + x0)
+            x0 = x1
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def root_histogram(
     window: Floats, chroma: Plane | None, x: float, y: float, width: float, height: float, out: Floats
 ) -> None:
@@ -80,11 +78,13 @@ def root_histogram(
     else:
         count_colours(window, left, top, width, height, out)
     total = np.float32(1e-3)
-    for index in range(SIZE):
-        out[index] = max(out[index], np.float32(0))
-        total += out[index]
-    for index in range(SIZE):
-        out[index] = np.sqrt(out[index] / total)
+    for index in range(len(out)):
+        count = abs(out[index])  # rounding can leave an empty bin just below zero
+        total += count
+        out[index] = np.sqrt(count)
+    scale = np.float32(1) / np.sqrt(total)
+    for index in range(len(out)):
+        out[index] *= scale
 
 
 @njit(cache=True)

@@ -44,11 +44,14 @@ def wanted_looks(tracks: Sequence[Track]) -> dict[int, Look]:
 
 
 def settled_boxes(tracks: Sequence[Track]) -> list[Box]:
-    """A limit's number is read for as long as it is in view, because a lit sign can change it."""
+    """The words that another read would tell nothing new about.
+
+    A limit's number is read for as long as it is in view, because a lit sign can change it.
+    """
     limits = [track.motion.box for track in tracks if _face(track) in LIMIT_FACES]
     return [
         track.motion.box
         for track in tracks
-        if track.is_word and track.settled and track.lost_ns is None
+        if track.is_word and not track.wants_a_look and track.lost_ns is None
         if not ((track.text or "").isdigit() and any(covered(track.motion.box, limit) > 0.5 for limit in limits))
     ]

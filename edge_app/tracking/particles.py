@@ -24,7 +24,7 @@ _TEMPLATE_RENEWAL = 0.12
 _RENEW_BELOW_DISTANCE = 0.36
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _resample(particles: Doubles, coefficients: Doubles) -> None:
     """Systematic resampling, on a Gaussian likelihood of the T-HOG distance sqrt(1 - coefficient)."""
     weights, total = np.empty(len(particles)), 0.0
@@ -40,7 +40,7 @@ def _resample(particles: Doubles, coefficients: Doubles) -> None:
             particles[index, axis] = before[source, axis]
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _recentre(particles: Doubles, mean: Doubles) -> None:
     for axis in range(4):
         for particle in particles:
@@ -49,15 +49,15 @@ def _recentre(particles: Doubles, mean: Doubles) -> None:
             particle[axis] -= mean[axis]
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _coefficient(a: Floats, b: Floats) -> float:
     total = np.float32(0)
-    for index in range(SIZE):
+    for index in range(len(a)):
         total += a[index] * b[index]
     return float(total)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def follow(
     luma: Plane,
     chroma: Plane | None,
@@ -80,13 +80,15 @@ def follow(
         for layer in range(LAYERS):
             spread = spreads[track] * _COOLING**layer
             for index in range(len(cloud)):
-                p, kick = cloud[index], noise[layer, index]
-                p[0] += spread * kick[0]
-                p[1] += spread * kick[1]
-                p[2] += _SIZE_NOISE * (kick[2] + 0.3 * kick[3])
-                p[3] += _SIZE_NOISE * (kick[2] - 0.3 * kick[3])
+                zoom, squeeze = _SIZE_NOISE * noise[layer, index, 2], 0.3 * _SIZE_NOISE * noise[layer, index, 3]
+                x, y = (
+                    cloud[index, 0] + spread * noise[layer, index, 0],
+                    cloud[index, 1] + spread * noise[layer, index, 1],
+                )
+                wider, taller = cloud[index, 2] + zoom + squeeze, cloud[index, 3] + zoom - squeeze
+                cloud[index, 0], cloud[index, 1], cloud[index, 2], cloud[index, 3] = x, y, wider, taller
                 root_histogram(
-                    window, chroma, p[0] * across, p[1] * down, columns * (1 + p[2]), ROWS_PX * (1 + p[3]), looks
+                    window, chroma, x * across, y * down, columns * (1 + wider), ROWS_PX * (1 + taller), looks
                 )
                 coefficients[index] = _coefficient(looks, template)
             _resample(cloud, coefficients)

@@ -47,6 +47,7 @@ class Track:
         self.particles = np.zeros((0, 4))
         self.history: deque[tuple[int, Box]] = deque([(time_ns, region.box)], HISTORY_FRAMES)
         self.score, self.hits, self.misses, self.joins = 1.0, 0, 0, 0
+        self.textness = 0.0
         self.first_seen_ns = self.detected_ns = time_ns
         self.lost_ns: int | None = None
         self.confirmed = self.approaching = self.part_of_a_speed_sign = False

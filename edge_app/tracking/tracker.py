@@ -20,6 +20,8 @@ from edge_app.vision.looks import look_at_sign
 from edge_app.vision.thog import Floats
 
 _TRACKS_PER_REGION = 1.5
+_READ_WORD_CHECKS = 4
+"""A word that has been read is validated on one frame in so many."""
 _CATCH_UP_STEPS = 6
 _SAME_DISTANCE, _LOST_DISTANCE = 0.36, 0.52
 """T-HOG distances: below the first a match is sure, above the second it is something else."""
@@ -195,11 +197,13 @@ class Tracker:
         ):
             track.particles, track.template = cloud, template
             track.motion.measure(offset, seconds)
-        scores = iter(self._textness(frame.luma, [track.motion.box for track in tracks if track.is_word]))
+        due = [t for t in tracks if t.is_word and (t.text is None or t.motion.steps % _READ_WORD_CHECKS == 1)]
+        for track, score in zip(due, self._textness(frame.luma, [track.motion.box for track in due]), strict=True):
+            track.textness = score
         for track, distance in zip(tracks, distances.tolist(), strict=True):
             support = min((_LOST_DISTANCE - distance) / (_LOST_DISTANCE - _SAME_DISTANCE), 1.0)
             if track.is_word:  # a good read outweighs the validator's doubts about small or blurred letters
-                support += 0.7 * min(max(next(scores), -2.0 if track.text is None else -0.5), 0.3)
+                support += 0.7 * min(max(track.textness, -2.0 if track.text is None else -0.5), 0.3)
             track.rescore(support, frame.time_ns)
 
 

@@ -88,7 +88,7 @@ def _distinct_signs(signs: Iterable[Boxed]) -> list[Boxed]:
 
 def _deserves_care(sign: SignRegion) -> bool:
     """It may be a limit, and is large enough to be announced as one."""
-    may_be_a_limit = sign.face in (*LIMIT_FACES, Face.OBSCURED_LIMIT) or sign.number_confidence > 0.75
+    may_be_a_limit = sign.face in LIMIT_FACES or (sign.number_confidence > 0.8 and sign.face_confidence < 0.95)
     return may_be_a_limit and sign.box[2] >= LEGIBLE_SIGN_PX
 
 
