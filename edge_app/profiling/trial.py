@@ -54,9 +54,10 @@ def _serve(plan: Plan, endpoint: str, folder: Path, complaints: Connection, pare
     die_with(parent, signal.SIGTERM)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: plan.cores])
     limit = replace(plan.config.limit, state_file=str(folder / "limit.json"))
-    # Recording's cost is measured, but a trial must not push the user's drives out of their folder.
+    # Their cost is measured, but a trial must not push drives out of the user's folder or take the service's hints.
     recording = replace(plan.config.recording, folder=plan.config.recording.folder and str(folder / "recordings"))
-    config = replace(plan.config, publish=PublishConfig(endpoint), limit=limit, recording=recording)
+    hints = replace(plan.config.hints, endpoint=plan.config.hints.endpoint and f"ipc://{folder}/hints-in")
+    config = replace(plan.config, publish=PublishConfig(endpoint), limit=limit, recording=recording, hints=hints)
     try:
         with contextlib.suppress(KeyboardInterrupt):
             serve(config, Trial(plan.timing, folder))

@@ -21,6 +21,8 @@ from edge_app.recording.reading import is_recording, opening_of
 
 _RESERVE_BYTES, _RESERVE_SHARE = 256_000_000, 0.05
 """The lesser stays free, for the journal and the remembered limit."""
+_RESERVES_TO_BEGIN = 1.25
+"""Or a full disk would get a stub of a file at each retry."""
 
 
 def _is_ours(path: Path) -> bool:
@@ -76,7 +78,7 @@ class RecordingFolder:
         self._syncing: Future[None] | None = None
 
     def new_file(self, metadata: Mapping[str, str]) -> RecordingFile:
-        self._check_room(0)
+        self._check_room(0, _RESERVES_TO_BEGIN)
         named = numbered_files(self._path)
         self._ours = {path for _, path in named if path in self._ours or _is_ours(path)}
         self._older = deque((path, path.stat().st_size) for _, path in named if path in self._ours)
@@ -96,9 +98,9 @@ class RecordingFolder:
         if last or not self._syncing or self._syncing.done():
             self._syncing = self._syncer.submit(_sync, os.dup(file.fileno()))
 
-    def _check_room(self, needed: int) -> None:
+    def _check_room(self, needed: int, reserves: float = 1) -> None:
         disk = shutil.disk_usage(self._path)
-        if disk.free - needed < min(_RESERVE_BYTES, _RESERVE_SHARE * disk.total):
+        if disk.free - needed < reserves * min(_RESERVE_BYTES, _RESERVE_SHARE * disk.total):
             raise OSError(errno.ENOSPC, "the disk is full")
 
     def close(self) -> None:

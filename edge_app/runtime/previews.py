@@ -26,7 +26,7 @@ _IDLE_S = 10.0
 _JPEG_QUALITY = 75
 
 
-def _preview(context: Context, wanted: Wanted) -> Preview:
+def preview_of(context: Context, wanted: Wanted) -> Preview:
     """Empty if the frame has left the ring."""
     ref = context.ring.find(wanted.frame)
     if ref is None:
@@ -49,7 +49,7 @@ def _answer(context: Context, viewer: socket.socket, supervisor_pid: int) -> Non
     viewer.settimeout(_IDLE_S)
     with suppress(OSError, ValueError, msgspec.DecodeError), viewer.makefile("rb") as questions:
         while question := questions.readline(_MAX_QUESTION_BYTES):
-            viewer.sendall(line_of(_preview(context, msgspec.json.decode(question, type=Wanted))))
+            viewer.sendall(line_of(preview_of(context, msgspec.json.decode(question, type=Wanted))))
 
 
 class PreviewDoor:

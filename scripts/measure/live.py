@@ -51,8 +51,11 @@ def footprint(processes: list[psutil.Process]) -> Record:
         "pss_mb": round(sum(process.memory_full_info().pss for process in processes) / 1e6, 1),
         "descriptors": sum(process.num_fds() for process in processes),
         "cpu_s": round(sum(sum(process.cpu_times()[:2]) for process in processes), 1),
-        "cpu_s_each": {
-            process.name().removeprefix("st-"): round(sum(process.cpu_times()[:2]), 2)
+        "cpu_s_and_pss_mb": {
+            process.name().removeprefix("st-"): (
+                round(sum(process.cpu_times()[:2]), 2),
+                round(process.memory_full_info().pss / 1e6),
+            )
             for process in processes
             if process.name().startswith("st-")
         },
