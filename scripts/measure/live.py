@@ -47,18 +47,17 @@ def budget_figures(frames: list[Record]) -> Record:
 
 
 def footprint(processes: list[psutil.Process]) -> Record:
+    rows = []
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):  # a viewer's process comes and goes
+            pss_mb, cpu_s = process.memory_full_info().pss / 1e6, sum(process.cpu_times()[:2])
+            rows.append((process.name().removeprefix("st-"), pss_mb, process.num_fds(), cpu_s))
+    _, memories, descriptors, times = zip(*rows, strict=True)
     return {
-        "pss_mb": round(sum(process.memory_full_info().pss for process in processes) / 1e6, 1),
-        "descriptors": sum(process.num_fds() for process in processes),
-        "cpu_s": round(sum(sum(process.cpu_times()[:2]) for process in processes), 1),
-        "cpu_s_and_pss_mb": {
-            process.name().removeprefix("st-"): (
-                round(sum(process.cpu_times()[:2]), 2),
-                round(process.memory_full_info().pss / 1e6),
-            )
-            for process in processes
-            if process.name().startswith("st-")
-        },
+        "pss_mb": round(sum(memories), 1),
+        "descriptors": sum(descriptors),
+        "cpu_s": round(sum(times), 1),
+        "pss_mb_and_cpu_s": {name: (round(pss_mb), round(cpu_s, 2)) for name, pss_mb, _, cpu_s in rows},
     }
 
 
