@@ -20,7 +20,7 @@ DRIVE_COLUMNS = {
 
 def cells(figures: Figures, names: Iterable[str]) -> list[str]:
     """The name "a/b" gives "3 of 4"."""
-    return [" of ".join(shown(figures, part) for part in name.split("/")) for name in names]
+    return [" of ".join(shown(figures, part) for part in name.split("/") if part in figures) or "-" for name in names]
 
 
 def print_row(*texts: str) -> None:
