@@ -10,6 +10,9 @@ from edge_app.tracking.track import Track
 from edge_app.vision.faces import LIMIT_FACES, WORDLESS_FACES, Face
 from edge_app.vision.looks import CLOSE_SIGN_PX, LEGIBLE_SIGN_PX, LEGIBLE_WORD_PX, Look, look_at_sign, look_at_word
 
+_MOST_WORD_LOOKS = 4
+"""Between key frames. Shop fronts hold dozens of words, which can wait for the next."""
+
 
 def _face(track: Track) -> Face | None:
     return track.record.voted.face if isinstance(track.record, SignRecord) else None
@@ -18,6 +21,7 @@ def _face(track: Track) -> Face | None:
 def wanted_looks(tracks: Sequence[Track]) -> dict[int, Look]:
     """Most urgent first: signs, then words from the largest down."""
     looks: dict[int, Look] = {}
+    spare = _MOST_WORD_LOOKS
     for track in sorted(
         tracks, key=lambda track: (track.is_word, _face(track) not in LIMIT_FACES, -track.motion.height)
     ):
@@ -27,7 +31,8 @@ def wanted_looks(tracks: Sequence[Track]) -> dict[int, Look]:
                 on_a_sign = next(
                     (look for look in looks.values() if covered(box, look.box) == 1 and look.zoom * box[3] > 9), None
                 )
-                looks[track.id] = on_a_sign or look_at_word(box)
+                if on_a_sign or (spare := spare - 1) >= 0:
+                    looks[track.id] = on_a_sign or look_at_word(box)
         elif box[2] >= LEGIBLE_SIGN_PX and _face(track) not in WORDLESS_FACES:
             unproven = (
                 _face(track) is Face.ROUND_LIMIT and not track.approaching and track.lost_ns is None and track.hits < 30
