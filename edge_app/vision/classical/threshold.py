@@ -21,6 +21,8 @@ _LEVELS_PER_BIN, _BINS = 4, 64
 _FLAT_DEVIATION, _FLAT_MARGIN = 5.0, 30.0
 """In grey levels. Otsu would cut a blank window's noise in two, so there ink must stand well clear."""
 _DEEPEST_PX = 100.0
+_TOWARDS_INK = 0.3
+"""Under glare or a shadow, Otsu's own threshold takes part of the paper for ink."""
 _CONFIRMING_IOU = 0.5
 _CONFIRMING_LETTERS = REGION_LETTERS._replace(max_aspect=8.0, max_deviation_strokes=0.8, max_height_strokes=30.0)
 """A threshold runs blurred letters together where SWT keeps them apart."""
@@ -86,6 +88,7 @@ def confirms(picture: Picture, word: WordRegion) -> bool:
     patch, _, expected, _ = standard_patch(picture, word)
     x, y, width, height = map(round, expected)
     cut, _ = cv2.threshold(patch.luma[y : y + height, x : x + max(width, 1)], 0, 1, cv2.THRESH_OTSU)
+    cut += _TOWARDS_INK * (word.strokes.ink[0] - cut)
     pieces = ink_pieces((patch.luma > cut) ^ word.strokes.dark_on_light, patch)
     boxes = [
         (left, top, right - left, bottom - top)
