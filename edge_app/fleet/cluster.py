@@ -31,8 +31,9 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Generator[tuple[int, Outcom
         dask: Any = importlib.import_module("distributed")
     except ImportError as error:
         raise SignTrackError("--cluster needs Dask: pip install 'signtrack[fleet]'") from error
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its faults are reported here, in a line
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # its faults are reported here, in a line
     try:
+        dask.comm.get_address_host_port(address)  # a client that fails on this takes long to close
         client = dask.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SignTrackError(f"no Dask scheduler answers at {address}: {error}") from error
