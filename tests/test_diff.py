@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -12,7 +13,7 @@ from edge_app.fleet.changes import Output, changes_between
 from edge_app.fleet.inventory import Entry
 from edge_app.fleet.saved_output import read_output
 from edge_app.runtime.replay import replay
-from tests.support import json_lines, signtrack
+from tests.support import ROOT, json_lines, signtrack
 
 
 def sign(value, x=0, kind="speed_limit", **more):
@@ -133,3 +134,15 @@ def test_exactly_the_signs_without_a_match_are_listed(a, b):
     found = list(changes_between(Output({"a": a}, False), Output({"b": b}, False)))
     assert sorted(id(change.a) for change in found if change.a) == unmatched(a, b)
     assert sorted(id(change.b) for change in found if change.b) == unmatched(b, a)
+
+
+def test_a_recording_replays_to_what_it_holds_and_puts_its_sign_on_the_map(tmp_path):
+    recording, signs = tmp_path / "fleet/van/signtrack-000001-20260101T000000Z.mcap", tmp_path / "signs.geojson"
+    recording.parent.mkdir(parents=True)
+    shutil.copy(ROOT / "tests/recordings/format-1.mcap", recording)
+    result = signtrack("replay", "--json", tmp_path / "fleet", "--inventory", signs)
+    places = {f["properties"]["value"]: f["geometry"]["coordinates"] for f in json.loads(signs.read_text())["features"]}
+    assert result.returncode == 0 and places[60][1] == 51.5
+    (tmp_path / "other").write_text(result.stdout.replace('"value":60', '"value":80'))
+    assert ("changed", 60, 80) in changes(recording, tmp_path / "other")
+    assert [change for change in changes(recording, signs) if change[1] != change[2]] == []
