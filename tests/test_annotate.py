@@ -9,9 +9,12 @@ from edge_app.drawing.labels import AMBER, GREEN, label
 from edge_app.drawing.outputs import PICTURE_SUFFIXES, output_paths
 from edge_app.drawing.overlay import annotated
 from edge_app.errors import SignTrackError
+from edge_app.explanation.rules import judge, keeping_apart
 from edge_app.messages import Word
 from edge_app.reading.alphabet import ALPHABET
-from tests.pictures import approach, disc, roadside, scenery, write_video
+from edge_app.vision.letters import LetterRules
+from edge_app.vision.words import WordRules
+from tests.pictures import approach, disc, panel, roadside, scenery, write_video
 from tests.support import json_lines, signtrack
 
 
@@ -77,3 +80,42 @@ def test_any_word_draws_on_any_picture(width, height, box, text):
     canvas = np.zeros((height, width, 3), np.uint8)
     drawn = annotated(canvas, [Word(box=box, text=text + "x", score=1)], [])
     assert drawn.shape == (height, width, 3) and drawn.any()
+
+
+def piece(left, width=12, height=20, stroke=3, deviation=0, ink=0):
+    return [left, 0, left + width, height, stroke, deviation, ink, 128, 128]
+
+
+def test_each_rejection_names_its_rule():
+    shapes = {
+        None: {},
+        "min_height_px": {"height": 7},
+        "min_aspect": {"width": 1},
+        "max_aspect": {"width": 60},
+        "max_deviation_strokes": {"deviation": 3},
+        "min_height_strokes": {"stroke": 15},
+        "max_height_strokes": {"stroke": 0.5},
+    }
+    pieces = np.array([piece(200 * index, **shape) for index, shape in enumerate(shapes.values())], float)
+    lettering = judge(pieces, LetterRules(), WordRules(min_letters=2))
+    assert [judged.rule for judged in lettering.pieces] == list(shapes)
+    assert lettering.words == [((0, 0, 12, 20), "min_letters")]
+    framed = np.array([piece(0, 60, 40), piece(5), piece(20), piece(35), piece(300, 44)], float)
+    lettering = judge(framed, LetterRules(), WordRules())
+    assert [judged.rule for judged in lettering.pieces] == ["max_enclosed", None, None, None, None]
+    assert [judged.rule for judged in lettering.words] == [None, "max_mean_aspect"]
+    for ink, rules in ((0, []), (90, ["max_colour_distance"])):
+        assert keeping_apart(np.array([piece(0), piece(14, ink=ink)], float), LetterRules(), WordRules()) == rules
+
+
+@pytest.mark.parametrize("detector", ["roi", "swt"])
+def test_the_explanation_agrees_with_the_answer(tmp_path, detector):
+    roadside(panel("SPEED", "LIMIT", "35"), 120).save(tmp_path / "a.png")
+    options = ["--json", "--explain", "--detector", detector, "--annotate", tmp_path]
+    (still,) = json_lines(signtrack("detect", *options, tmp_path / "a.png"))
+    steps = [step for region in still["regions"] if region["name"][0] == "w" for step in region["steps"]]
+    said = [step["says"] for step in steps if step["stage"] == "output" and not step["rejects"]]
+    assert len(said) == len(still["words"]) and '"35"' in said
+    assert {f'"{word["text"]}"' for word in still["words"] if word["text"]} <= set(said)
+    assert (detector == "roi") == any("dark letters: 2 kept" in step["says"] for step in steps)
+    assert cv2.imread(str(tmp_path / "a.explained.png")).shape[0] > 450 + 110 * len(said)

@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from edge_app.camera.stills import load_still
 from edge_app.cli import text
 from edge_app.config import Config
 from edge_app.drawing.outputs import PICTURE_SUFFIXES, output_paths, save_picture
 from edge_app.errors import SignTrackError
+from edge_app.geometry import rounded
 from edge_app.messages import Still
 from edge_app.output_file import check_apart
+from edge_app.picture import Picture
+from edge_app.runtime.still import StillReader
 
 
 def with_threads(config: Config, threads: int | None) -> Config:
@@ -25,17 +29,39 @@ def _tell(still: Still) -> None:
         text.say(f"  {text.describe_sign(sign)}  at {list(map(round, sign.box))}")
 
 
-def detect(images: Sequence[str], config: Config, as_json: bool, annotate: str | None) -> int:
-    from edge_app.camera.stills import load_still
-    from edge_app.runtime.still import StillReader
+def _explain(read: StillReader, config: Config, picture: Picture, still: Still, as_json: bool, sheet: Path) -> None:
+    from edge_app.explanation.sheet import draw_sheet
+    from edge_app.explanation.trace import Tracer
 
-    outputs = output_paths(annotate, images, PICTURE_SUFFIXES, ".annotated.jpg") if annotate else []
+    stories = Tracer(read, config.detection, picture).stories()
+    if as_json:
+        regions = [
+            {"name": s.name, "box": rounded(s.box), "reported": s.reported, "steps": [t._asdict() for t in s.steps]}
+            for s in stories
+        ]
+        text.say_json(asdict(still) | {"regions": regions})
+    else:
+        _tell(still)
+        for story in stories:
+            text.say(f"{story.name} at {list(map(round, story.box))}")
+            for step in story.steps:
+                text.say(f"  {step.stage:10} {step.says}")
+    save_picture(draw_sheet(picture, still, stories), sheet)
+    text.note(f"each stage's view is in {sheet}")
+
+
+def detect(images: Sequence[str], config: Config, as_json: bool, annotate: str | None, explain: bool) -> int:
+    ending = ".explained.png" if explain else ".annotated.jpg"
+    outputs = output_paths(annotate or ".", images, PICTURE_SUFFIXES, ending) if annotate or explain else []
     check_apart(outputs, map(Path, images))
     read, status = StillReader(config), 0
     for index, image in enumerate(images):
         try:
             picture = load_still(Path(image))
             still = Still(text.shown(image), *read(picture))
+            if explain:
+                _explain(read, config, picture, still, as_json, outputs[index])
+                continue
             (text.say_json if as_json else _tell)(still)
             if outputs:
                 from edge_app.drawing.overlay import annotated

@@ -15,7 +15,7 @@ Colour = tuple[int, int, int]
 BLACK, WHITE, GREY = (0, 0, 0), (255, 255, 255), (170, 170, 170)
 GREEN, AMBER, RED = (110, 235, 90), (0, 200, 255), (95, 95, 255)
 _FONT = Path(__file__).parent / "font" / "DejaVuSans.ttf"
-_MOST_CHARACTERS = 160
+_MOST_CHARACTERS = 200
 
 
 @functools.lru_cache(maxsize=16)

@@ -25,11 +25,21 @@ _MOST_REDUCTION = 2.2
 _MAX_ROI_PIXELS = 6_000_000
 
 
-def _word_score(word: WordRegion) -> float:
+def word_score(word: WordRegion) -> float:
     """Between 0 and 1; a word stands at a half. A lone character is easily imagined, so it needs more."""
     letters = sum(map(str.isalnum, word.text or ""))
     support = evidence(word) + (1.5 if letters > 1 else 0.4) * word.confidence - 0.5
     return min(max(0.5 + support / 5, 0.0), 1.0)
+
+
+def standing_words(findings: Findings) -> list[WordRegion]:
+    """The words that are likely enough to report, with no text where it is not trusted."""
+    return [
+        word if word.confidence >= _TRUSTED_TEXT and word.text else replace(word, text=None)
+        for word in findings.words
+        if word_score(word) >= 0.5
+        or (word.confidence >= _TRUSTED_TEXT and any(covered(word.box, s.box) > 0.7 for s in findings.signs))
+    ]
 
 
 class StillReader:
@@ -37,36 +47,34 @@ class StillReader:
         context = Context(config, FrameRing(), Board(table.NAMES))
         roi, *later = (spec.build(context) for spec in table.DETECTION)
         assert isinstance(roi, RoiStage)
-        self._roi, self._later = roi, [stage for stage in later if isinstance(stage, RefiningStage)]
-        self._interpret = Interpreter(load_rules(config.signs.rules), config.region)
+        self._roi, self.refiners = roi, {stage.name: stage for stage in later if isinstance(stage, RefiningStage)}
+        self.interpret = Interpreter(load_rules(config.signs.rules), config.region)
         self._roi_pixels = config.budget.roi_pixels
 
-    def examine(self, picture: Picture) -> Findings:
+    def regions(self, picture: Picture) -> Findings:
         """A still has no deadline and no second chance, so a large one is reduced less than a video frame."""
         pixels = max(self._roi_pixels, min(int(picture.luma.size / _MOST_REDUCTION**2), _MAX_ROI_PIXELS))
-        findings = self._roi.find(picture, WorkLimits(pixels, _MAX_REGIONS, pixels))
-        for stage in self._later:
+        return self._roi.find(picture, WorkLimits(pixels, _MAX_REGIONS, pixels))
+
+    def examine(self, picture: Picture) -> Findings:
+        findings = self.regions(picture)
+        for stage in self.refiners.values():
             findings = stage.refine(picture, findings, ())
         return findings
 
     def __call__(self, picture: Picture) -> tuple[list[Word], list[Sign]]:
         findings = self.examine(picture)
-        words = [
-            word if word.confidence >= _TRUSTED_TEXT and word.text else replace(word, text=None)
-            for word in findings.words
-            if _word_score(word) >= 0.5
-            or (word.confidence >= _TRUSTED_TEXT and any(covered(word.box, s.box) > 0.7 for s in findings.signs))
-        ]
+        words = standing_words(findings)
         signs = [
             meaning.sign
-            for meaning in self._interpret(replace(findings, words=words), picture.size)
+            for meaning in self.interpret(replace(findings, words=words), picture.size)
             if says_something(meaning.sign)
         ]
         return [
             Word(
                 box=rounded(clip(word.outline, picture.size)),
                 text=word.text,
-                score=round(word.confidence if word.text else _word_score(word) / 2, 3),
+                score=round(word.confidence if word.text else word_score(word) / 2, 3),
             )
             for word in sorted(words, key=lambda word: (word.box[1], word.box[0]))
         ], signs

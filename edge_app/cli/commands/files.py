@@ -18,6 +18,10 @@ def detect(
     threads: Threads = None,
     detector: Detector = None,
     annotate: Annotate = None,
+    explain: Annotated[
+        bool,
+        typer.Option("--explain", help="Say which rule rejected what, and draw each stage's view, in OUT or here."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Find and read the words and signs in pictures."""
@@ -25,7 +29,7 @@ def detect(
     from edge_app.config import load_config, with_detector
 
     settings = with_detector(load_config(config, region), detector)
-    raise typer.Exit(desk.detect(images, desk.with_threads(settings, threads), as_json, annotate))
+    raise typer.Exit(desk.detect(images, desk.with_threads(settings, threads), as_json, annotate, explain))
 
 
 @commands.command()

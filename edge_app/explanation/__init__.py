@@ -1,0 +1,1 @@
+"""`detect --explain`: what each stage made of a picture, and which rule rejected what."""
