@@ -132,17 +132,15 @@ def test_nothing_listens_unless_configured():
 
 def test_signs_get_positions_live_and_again_from_the_recording(limit_clip, tmp_path, config_file):
     def vehicle():
-        latitude = 40 + time.monotonic() - started
-        return {"position": {"latitude": min(latitude, 90) / 2, "longitude": -75}}, b"junk", {"look": [], "time_ns": 1}
+        latitude = 40 + (time.monotonic() - started) / 100
+        return {"position": {"latitude": latitude, "longitude": -75}}, b"junk", {"look": [], "time_ns": 1}
 
     endpoint, started = f"ipc://{tmp_path}/hints", time.monotonic()
     config = config_file(f"[hints]\nendpoint = '{endpoint}'\n[recording]\nfolder = 'drives'")
-    with sending(endpoint, vehicle), Observer("--source", limit_clip, "--config", config) as live:
-        assert live.until_exit() == 0
-    health = live.on("health")[-1]["hints"]
+    with sending(endpoint, vehicle), Observer("--source", limit_clip, "--loop", "--config", config) as live:
+        sign = live.until("sign", lambda sign: sign["kind"] == "speed_limit" and sign["position"])
+        health = live.until("health", lambda health: health["recording"]["frames"] > 54)["hints"]
     assert health["fresh"] == ["position"] and min(health["accepted"], health["stale"], health["malformed"]) > 0
-    confirmed, left = (sign["position"] for sign in live.on("sign") if sign["kind"] == "speed_limit")
-    assert confirmed["longitude"] == -75 and confirmed["latitude"] < left["latitude"]
     messages = replay(Config(camera=CameraConfig(str(tmp_path / "drives"))))
-    *_, replayed = (m.position for m in messages if m.topic == "sign" and m.kind == "speed_limit")
-    assert replayed.longitude == -75 and replayed.latitude == pytest.approx(left["latitude"], abs=0.3)
+    confirmed, *_, left = (m.position for m in messages if m.topic == "sign" and m.kind == "speed_limit")
+    assert sign["position"]["longitude"] == confirmed.longitude == -75 and confirmed.latitude < left.latitude

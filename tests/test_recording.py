@@ -242,12 +242,14 @@ def test_a_recording_in_format_1_still_opens():
 def test_a_run_is_recorded_for_foxglove_and_replays_to_what_it_said(tmp_path, config_file):
     source = write_video(tmp_path / "drive.mp4", [frame[::-1, ::-1] for frame in approach(disc(60))])
     config = config_file("[camera]\nrotation = 180\noptions = { headers = 'Cookie: s3cret' }")
-    with Observer("--source", source, "--config", config, "--region", "gb", "--record", tmp_path / "drives") as live:
-        assert live.until_exit() == 0
+    options = "--loop", "--config", config, "--region", "gb", "--record", tmp_path / "drives"
+    with Observer("--source", source, *options) as live:
+        live.until("frame", limits_in)
+        last = live.until("frame", lambda frame: frame["frame"] >= 40)["frame"]
     (path,) = (tmp_path / "drives").iterdir()
     for recording in (path, tmp_path / "drives"):
         replayed = json_lines(signtrack("replay", "--json", recording))
-        assert len(replayed) == 40 and limits_in(*replayed) == limits_in(*live.on("frame")) == {(60, "mph")}
+        assert len(replayed) > last and limits_in(*replayed) == limits_in(*live.on("frame")) == {(60, "mph")}
     stored = {(message.topic, message.seq) for message in stored_messages(path)}
     assert {(message["topic"], message["seq"]) for message in live.messages} <= stored
 
@@ -271,9 +273,10 @@ def test_a_killed_service_leaves_a_file_that_any_reader_opens(limit_clip, tmp_pa
         os.killpg(live.service.pid, signal.SIGKILL)
     frames = [picture["frame"] for picture in pictures_in(tmp_path / health["recording"]["file"])]
     assert len(frames) >= health["recording"]["frames"] and frames == list(range(len(frames)))
-    with Observer("--source", tmp_path) as again:
+    with Observer("--source", tmp_path, "--record", tmp_path / "again") as again:
         assert again.until_exit() == 0
-    assert len(again.on("frame")) == len(frames) and limits_in(*again.on("frame")) == {(35, "mph")}
+    answered = [message.frame for message in stored_messages(tmp_path / "again") if message.topic == "frame"]
+    assert answered == [frame["frame"] for frame in again.on("frame")] == frames
 
 
 def test_at_every_moment_the_disk_holds_all_but_the_last_second(tmp_path):

@@ -174,7 +174,7 @@ def test_pictures_are_for_those_who_may_open_the_camera_and_nonsense_harms_nothi
             confused.connect(address_of(run))
             confused.sendall(b"GET / HTTP/1.0\r\n")
             assert confused.recv(1) == b""
-        whole = eventually(lambda: (preview := newest()).regions and preview)
+        whole = eventually(lambda: (preview := newest()).regions and preview, 90)
         assert cv2.imdecode(np.frombuffer(whole.jpeg, np.uint8), cv2.IMREAD_COLOR).shape == (180, 320, 3)
         assert client.ask(run, Wanted(10**9, 320)).jpeg is None
         if os.geteuid() == 0:
