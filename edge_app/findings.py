@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
-from edge_app.geometry import Box, grow
+from edge_app.geometry import Box, grow, iou
 from edge_app.vision.faces import Face
 
 Yuv = tuple[float, float, float]
@@ -38,6 +40,11 @@ class WordRegion(Struct, frozen=True):
     @property
     def outline(self) -> Box:
         return grow(self.box, 0.0, abs(self.slope) * self.box[2] / 2)
+
+
+def is_settled(word: WordRegion, settled: Iterable[Box]) -> bool:
+    """Whether it is a word that the tracker needs only the place of."""
+    return any(iou(word.box, box) > 0.5 for box in settled)
 
 
 class SignRegion(Struct, frozen=True):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from onnx import ModelProto
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
-from edge_app.assets import MODELS
 from edge_app.errors import SignTrackError
 from edge_app.geometry import grow
 from edge_app.inference import Model
@@ -20,8 +18,8 @@ from edge_app.vision.classical.blocks import SCALES, is_busy, scaled_maps
 from edge_app.vision.classical.detector import MOST_PIXELS
 from edge_app.vision.classical.scales import within
 from edge_app.vision.classical.stroke_filter import BLOCK_PX, STEP_PX, block_features
-from scripts.training.cards import restamp
-from scripts.training.datasets import Photo, photos
+from scripts.training.datasets import Photo
+from scripts.training.job import Job, run
 from scripts.training.reduced_svm import ReducedSvm, to_model
 
 SETS = ("icdar2003", "gtsdb")
@@ -81,20 +79,14 @@ def area_under_roc(model: Path, labelled: Sequence[Photo]) -> float:
     return float(roc_auc_score(is_text, Model(model)(features)[0].ravel()))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds the labelled sets")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", type=Path, default=MODELS / "stroke_filter.onnx")
-    arguments = parser.parse_args()
-
+def train(job: Job) -> None:
     def split(name: str) -> list[Photo]:
-        return [photo for folder in SETS for photo in photos(arguments.data / folder, name)]
+        return [p for p in job.corpus.photos(SETS, name) if "text" not in p.label and p.label.get("complete", True)]
 
-    arguments.out.write_bytes(fit(split("train"), arguments.seed).SerializeToString())
-    restamp(arguments.out)
-    print(f"check: area under ROC {area_under_roc(arguments.out, split('check')):.3f}")
+    job.candidate.write_bytes(fit(split("train"), job.seed).SerializeToString())
+    if any(photo.words for photo in split("check")):
+        print(f"check: area under ROC {area_under_roc(job.candidate, split('check')):.3f}")
 
 
 if __name__ == "__main__":
-    main()
+    run(__doc__, "stroke_filter", train)

@@ -10,7 +10,7 @@ import cv2
 from msgspec.structs import replace
 
 from edge_app.findings import WordRegion
-from edge_app.geometry import Box
+from edge_app.geometry import Box, grow
 from edge_app.inference import Model, softmax
 from edge_app.picture import Picture, resample
 from edge_app.reading import crops
@@ -20,6 +20,7 @@ from edge_app.reading.ctc import Beliefs, Decoder
 CALIBRATION = (0.07, 1.21)
 """Intercept and slope on the log-odds of a spelling, as `scripts.calibrate_reader` prints them."""
 _HALF_SPACE_HEIGHTS = 0.2
+_SURE, _TRIM = 0.8, 0.12
 
 
 def log_odds(probability: float) -> float:
@@ -38,10 +39,21 @@ class Reader(ABC):
     def confidence(self, probability: float) -> float:
         return min(probability, 1.0)
 
-    def read(self, picture: Picture, region: WordRegion) -> list[WordRegion]:
-        """The region with its text, as several words if it holds spaces."""
-        window, (x, y, width, height) = crops.with_margin(region.box), region.box
-        region, words = replace(region, was_read=True, sharpness=_sharpness(picture, region)), []
+    def read(self, picture: Picture, region: WordRegion, second_try: bool = False) -> list[WordRegion]:
+        """The region with its text, as several words if it holds spaces.
+
+        A box often takes in part of the next line, so `second_try` reads a doubtful word again from a lower crop.
+        """
+        region = replace(region, was_read=True, sharpness=_sharpness(picture, region))
+        words = self._spell(picture, region, crops.with_margin(region.box))
+        if second_try and _least_confidence(words) < _SURE:
+            again = self._spell(picture, region, crops.with_margin(grow(region.box, 0, -_TRIM * region.box[3])))
+            has_letters = all(any(map(str.isalpha, word.text or "")) for word in again)  # a number gets one try
+            return again if has_letters and _least_confidence(again) > _least_confidence(words) else words
+        return words
+
+    def _spell(self, picture: Picture, region: WordRegion, window: Box) -> list[WordRegion]:
+        (x, y, width, height), words = region.box, []
         for text, probability, start, end in self.decode(self.beliefs(picture, window, region.slope)):
             left = x if start == 0 else window[0] + window[2] * start + _HALF_SPACE_HEIGHTS * height
             right = x + width if end == 1 else window[0] + window[2] * end - _HALF_SPACE_HEIGHTS * height
@@ -49,6 +61,10 @@ class Reader(ABC):
             confidence = self.confidence(probability) if text and probability else probability
             words.append(replace(region, box=box, text=text, confidence=confidence))
         return words
+
+
+def _least_confidence(words: list[WordRegion]) -> float:
+    return min(word.confidence for word in words)
 
 
 def _sharpness(picture: Picture, region: WordRegion) -> float:

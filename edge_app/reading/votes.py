@@ -87,10 +87,11 @@ class WordRecord:
         return self._bad_reads >= _GIBBERISH_READS and self.text is None
 
     def add(self, word: WordRegion) -> None:
-        self.evidence += (evidence(word) - self.evidence) * (0.4 if self.read_height_px else 1.0)
-        self.slope, self.paper, self.strokes = word.slope, word.paper, word.strokes or self.strokes
+        self.slope = word.slope
         if not word.was_read:
             return
+        self.evidence += (evidence(word) - self.evidence) * (0.4 if self.read_height_px else 1.0)
+        self.paper, self.strokes = word.paper, word.strokes or self.strokes
         self.read_height_px = word.box[3]
         if word.confidence > _GIBBERISH_CONFIDENCE:
             self._bad_reads = 0

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from edge_app.findings import Findings, WordRegion
-from edge_app.geometry import Box, iou
+from edge_app.findings import Findings, WordRegion, is_settled
+from edge_app.geometry import Box
 from edge_app.picture import Picture
 from edge_app.reading.ctc import Decoder
 from edge_app.reading.paddle import PaddleReader
@@ -34,12 +34,11 @@ class ReaderStage(RefiningStage):
 
     @staticmethod
     def compile_kernels() -> None:
-        Decoder("ABC", ["ABC"])(np.eye(3, 4, 1, np.float32) / 2)
+        Decoder("ABC", ["ABC"])(np.eye(3, 4, 1, np.float32) / np.float32(2))
 
     def refine(self, picture: Picture, findings: Findings, settled: Sequence[Box]) -> Findings:
         words: list[WordRegion] = []
         for region in findings.words:
-            words += (
-                [region] if any(iou(region.box, box) > 0.5 for box in settled) else self._reader.read(picture, region)
-            )
+            skip = is_settled(region, settled)
+            words += [region] if skip else self._reader.read(picture, region, second_try=not self.on_video)
         return replace(findings, words=words)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec.structs import replace
 
-from edge_app.findings import Findings
+from edge_app.findings import Findings, is_settled
 from edge_app.geometry import Box
 from edge_app.picture import Picture
 from edge_app.runtime import budget
@@ -27,7 +27,7 @@ class SwtStage(RefiningStage):
 
     def __init__(self, name: str, context: Context) -> None:
         super().__init__(name, context)
-        self._budget, self._hints, self._has_deadline = self.config.budget, Hints(), False
+        self._budget, self._hints = self.config.budget, Hints()
         self._classical: ClassicalDetector | None = None
         if self.config.detection.detector != "roi":
             from edge_app.vision.classical import detector
@@ -40,7 +40,6 @@ class SwtStage(RefiningStage):
         whole_picture_words(Picture.from_bgr(np.zeros((8, 8, 3), np.uint8)))
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
-        self._has_deadline = True  # a still goes straight to `refine`
         if isinstance(message, Load):
             self._budget = budget.at_level(self.config.budget, message.level)
         elif isinstance(message, Hints):
@@ -52,11 +51,15 @@ class SwtStage(RefiningStage):
     def refine(self, picture: Picture, findings: Findings, settled: Sequence[Box]) -> Findings:
         if self._classical:
             frame_limits = self._budget.roi_pixels, self._budget.max_regions
-            limits = frame_limits if self._has_deadline else (picture.luma.size, _MOST_WORDS_IN_A_STILL)
+            limits = frame_limits if self.on_video else (picture.luma.size, _MOST_WORDS_IN_A_STILL)
             words = self._classical.find(picture, *limits, self._hints.ignore)
             self.report.count_shed(budget.SHED_ORDER[0], self._classical.left_out)
         elif self.config.detection.swt:
-            words = [word for region in findings.words for word in segment(picture, region)]
+            words = [
+                word
+                for region in findings.words
+                for word in ([region] if is_settled(region, settled) else segment(picture, region))
+            ]
         else:
             words = [with_paper(picture, region) for region in findings.words]
         return replace(findings, words=words)

@@ -14,13 +14,13 @@ from edge_app.vision.thog import BINS
 @intrinsic  # type: ignore[untyped-decorator]
 def combine(
     _typing: Any, target: Any, at: Any, source: Any, plus_a: Any, plus_b: Any, minus_a: Any, minus_b: Any
-) -> Any:  # noqa: ANN401
+) -> Any:
     """Sets one histogram of `target` to two of `source` less two others.
 
     Both arrays are contiguous float32. Each index counts histograms, and is not checked.
     """
 
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:  # noqa: ANN401
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
         def histogram(array: int, index: int) -> ir.Value:
             data = context.make_array(signature.args[array])(context, builder, values[array]).data
             start = builder.gep(data, [builder.mul(values[index], values[index].type(BINS))])
