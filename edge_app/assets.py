@@ -10,3 +10,7 @@ MODELS = _ROOT / "models"
 HW_PROFILES = _ROOT / "hw_profiles"
 SYSTEMD = _ROOT / "systemd"
 DEMO_DRIVE = _ROOT / "demo" / "drive.mp4"
+
+
+def int8_twin(model: Path) -> Path:
+    return model.with_suffix(".int8.onnx")

@@ -79,6 +79,7 @@ class ModelsConfig(Struct, frozen=True):
     folder: str = str(MODELS)
     recogniser: str | None = None
     threads: Annotated[int, Meta(ge=1, le=256)] = 1
+    int8: bool = True
 
     def path(self, name: str) -> Path:
         return Path(self.folder) / f"{name}.onnx"

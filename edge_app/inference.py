@@ -12,15 +12,12 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from edge_app.assets import int8_twin
 from edge_app.errors import SignTrackError
 
 CPU = "CPUExecutionProvider"
 Provider = tuple[str, dict[str, str]]
 _FATAL_ONLY = 4
-
-
-def int8_twin(path: Path) -> Path:
-    return path.with_suffix(".int8.onnx")
 
 
 def card_of(path: Path) -> Path:
@@ -63,11 +60,24 @@ class Model:
         return str(self._session.get_providers()[0])
 
     @property
+    def description(self) -> str:
+        return str(self._session.get_modelmeta().description)
+
+    @property
     def input_shape(self) -> list[int | str | None]:
         return list(self._session.get_inputs()[0].shape)
 
     def __call__(self, *inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
         return list(self._session.run(None, dict(zip(self.input_names, inputs, strict=True))))
+
+
+def load_on_cpu(path: Path, threads: int = 1, int8: bool = True) -> Model:
+    """The INT8 twin if it was made from this very model, which a user may have replaced."""
+    if int8 and int8_twin(path).exists():
+        twin = Model(int8_twin(path), threads)
+        if twin.description == hashlib.sha256(read_model(path)).hexdigest():
+            return twin
+    return Model(path, threads)
 
 
 def softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from edge_app.assets import MODELS
-from edge_app.inference import Model
+from edge_app.inference import load_on_cpu
 from edge_app.picture import Picture
 from edge_app.reading import crops
 from edge_app.reading.reader import ShippedReader, log_odds
@@ -39,7 +39,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds the labelled sets")
     data = Corpus([parser.parse_args().data])
-    reader = ShippedReader(Model(MODELS / "reader.onnx"), load_rules().legends())
+    reader = ShippedReader(load_on_cpu(MODELS / "reader.onnx"), load_rules().legends())
     held_out = reads(reader, real_words(data, held_out=True), (5.5, 7, 9, 12, 99))
     probabilities, right = zip(*held_out, strict=True)
     fitted = LogisticRegression(C=100).fit([[log_odds(p)] for p in probabilities], right)

@@ -6,9 +6,9 @@ import onnx
 import pytest
 from onnx import numpy_helper
 
-from edge_app.assets import MODELS
+from edge_app.assets import MODELS, int8_twin
 from edge_app.errors import SignTrackError
-from edge_app.inference import int8_twin
+from edge_app.inference import Model, load_on_cpu
 from scripts.training.datasets import Corpus
 from scripts.training.job import Job
 from tests.pictures import disc, roadside
@@ -71,3 +71,11 @@ def test_a_missing_picture_is_named(data):
     (data / "mine/a.png").unlink()
     with pytest.raises(SignTrackError, match=r"mine/a\.png: missing"):
         Corpus([data]).photos([])
+
+
+def test_an_int8_twin_runs_only_beside_the_model_that_it_was_made_from(data, tmp_path):
+    planes = np.zeros((1, 1, 32, 32), np.uint8), np.zeros((1, 2, 16, 16), np.uint8)
+    folder = shutil.copytree(MODELS, tmp_path / "models", ignore=shutil.ignore_patterns("*.md"))
+    assert np.array_equal(load_on_cpu(folder / "roi.onnx")(*planes)[0], Model(folder / "roi.int8.onnx")(*planes)[0])
+    shutil.copy(blinded_roi(Job("roi", Corpus([data]), folder)).candidate, folder)
+    assert load_on_cpu(folder / "roi.onnx")(*planes)[0][0, 0].max() < -50

@@ -56,15 +56,16 @@ def _packages(config: Config) -> str:
 
 
 def _models(config: Config) -> str:
-    from edge_app.inference import Model
+    from edge_app.inference import load_on_cpu
     from edge_app.reading.paddle import PaddleReader
     from edge_app.reading.rules import load_rules
 
-    for name in _MODELS:
-        Model(config.models.path(name))
+    names = [*_MODELS, *["stroke_filter"] * (config.detection.detector == "stroke")]
+    for name in names:
+        load_on_cpu(config.models.path(name), int8=config.models.int8)
     if config.models.recogniser:
         PaddleReader(Path(config.models.recogniser), 1)
-    return f"{len(_MODELS)} models and {len(load_rules(config.signs.rules).sign)} sign rules load"
+    return f"{len(names)} models and {len(load_rules(config.signs.rules).sign)} sign rules load"
 
 
 def _providers(config: Config) -> str:

@@ -88,9 +88,10 @@ def agree(reference: Model, candidate: Model, model: str, config: Config) -> boo
     return True
 
 
-def _load(name: str, on_cpu: Model, path: Path, config: Config) -> Model:
+def _load(name: str, path: Path, config: Config) -> Model:
     if PROVIDER_NAMES[name] not in onnxruntime.get_available_providers():
         raise SignTrackError("is not in this onnxruntime")
+    on_cpu = Model(path)  # not the INT8 twin, which is only near it
     # CUDA has no switch for FP16: it runs the graph as it is.
     for fp16 in (True, False) if name == "tensorrt" and config.inference.precision == "fp16" else (False,):
         providers = [provider_options(n, path, on_cpu.input_names, config, fp16) for n in dict.fromkeys((name, "cuda"))]
@@ -109,7 +110,7 @@ def accelerate(on_cpu: Model, path: Path, config: Config) -> tuple[Model, str | 
     model, failures = on_cpu, []
     for name in config.inference.providers:
         try:
-            model = _load(name, on_cpu, path, config)
+            model = _load(name, path, config)
             break
         except Exception as error:  # noqa: BLE001  (providers raise anything)
             failures.append(f"{name} {error}")

@@ -13,7 +13,7 @@ from edge_app.findings import Findings
 from edge_app.geometry import Box
 from edge_app.hardware import gpu
 from edge_app.hardware.profiles import AS_IT_IS, Timing
-from edge_app.inference import Model
+from edge_app.inference import Model, load_on_cpu
 from edge_app.messages import Message
 from edge_app.picture import Picture
 from edge_app.runtime.board import Board, Report
@@ -67,7 +67,7 @@ class Stage:
 
     def load_model(self, name: str) -> Model:
         path, inference = self.config.models.path(name), self.config.inference
-        model = Model(path, self.config.models.threads)
+        model = load_on_cpu(path, self.config.models.threads, self.config.models.int8)
         if inference.providers and self.name in inference.gpu_stages:
             model, shortfall = gpu.accelerate(model, path, self.config)
             self.report.degraded = shortfall or self.report.degraded
@@ -79,13 +79,15 @@ class RefiningStage(Stage, ABC):
     """A link of the detection chain: it adds to the findings on a frame and passes them on."""
 
     writes: ClassVar[type[Examination]]
+    on_video = False
+    """A still goes straight to `refine`, and has no deadline and no second chance."""
 
     @abstractmethod
     def refine(self, picture: Picture, findings: Findings, settled: Sequence[Box]) -> Findings: ...
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
         assert isinstance(message, Examination)
-        ring, ref = self.context.ring, message.ref
+        ring, ref, self.on_video = self.context.ring, message.ref, True
         findings = self.refine(ring.view(ref), message.findings, message.settled) if ring.holds(ref) else None
         if findings is None or not ring.holds(ref):
             self.report.count_shed("overwritten_frames")

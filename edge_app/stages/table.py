@@ -36,7 +36,7 @@ class StageSpec(NamedTuple):
 CAMERA = StageSpec("camera", "camera:CameraStage", (), 0, on_deadline=True)
 DETECTION = (
     StageSpec("roi", "roi:RoiStage", (topics.Load, topics.Hints, topics.Captured, topics.Focus), 12),
-    StageSpec("swt", "swt:SwtStage", (topics.Regions,), 3),
+    StageSpec("swt", "swt:SwtStage", (topics.Load, topics.Hints, topics.Regions), 3),
     StageSpec("validator", "validator:ValidatorStage", (topics.Segmented,), 1),
     StageSpec("reader", "reader:ReaderStage", (topics.Validated,), 5),
 )

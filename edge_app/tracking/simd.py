@@ -11,8 +11,7 @@ from numba.extending import intrinsic
 from edge_app.vision.thog import BINS
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def combine(
+def _combine(
     _typing: Any, target: Any, at: Any, source: Any, plus_a: Any, plus_b: Any, minus_a: Any, minus_b: Any
 ) -> Any:
     """Sets one histogram of `target` to two of `source` less two others.
@@ -30,3 +29,6 @@ def combine(
         builder.store(builder.fadd(builder.fsub(a, c), builder.fsub(b, d)), histogram(0, 1), align=4)
 
     return types.void(target, types.intp, source, *[types.intp] * 4), emit
+
+
+combine: Any = intrinsic(_combine)

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from edge_app.inference import int8_twin
+from edge_app.assets import int8_twin
 from scripts.training.job import Job
 from scripts.training.quantise import quantise
 from scripts.training.warm_start import load_exported

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import io
 import logging
 from collections.abc import Iterable
@@ -24,6 +25,7 @@ class _Feeds(CalibrationDataReader):
 def quantise(source: Path, target: Path, feeds: Iterable[dict[str, np.ndarray]]) -> None:
     """`feeds` are typical inputs of one shape. Weights keep 7 bits: an eighth overflows on x86 CPUs without VNNI."""
     model = onnx.load(source)
+    model.doc_string = hashlib.sha256(source.read_bytes()).hexdigest()
     # A stem has too few channels for the fast kernels, and a head's output must not be rounded.
     names = [node.name for node in model.graph.node if node.op_type != "Constant"]
     stem_end = max(place for place, name in enumerate(names) if name.startswith("/stem"))
