@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PYTHON = ROOT / ".venv/bin/python"
 TASKS = {
     "demo": (".", [["edge_app", "demo"]]),
-    "test": (".[test]", [["pytest", *sys.argv[2:]]]),
+    "test": (".[test]", [["pytest", "--numprocesses=2", "--dist=worksteal", *sys.argv[2:]]]),
     "lint": (".[lint]", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
 }
 

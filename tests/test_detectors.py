@@ -170,7 +170,7 @@ def test_a_frame_keeps_to_the_work_limits_and_the_vehicles_hints():
             stage.handle(message, 0)
         return stage.refine(page, Findings(), ()).words
 
-    assert [len(words_after(*messages)) for messages in ([], [Load(0)], [Load(1)])] == [16, 12, 4]
+    assert [len(words_after(*messages)) for messages in ([], [Load(1)])] == [12, 4]
     assert stage.report.shed == {"fewer_regions": 4 + 12}
     words = words_after(Load(0), Hints(ignore=[(0, 0, 1, 0.5)]))
     assert len(words) == 8 and all(word.box[1] > 120 for word in words)

@@ -2,8 +2,11 @@ import logging
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,9 +22,11 @@ from edge_app.runtime.deadlines import FrameAnswers
 from edge_app.runtime.mailbox import Mailbox
 from edge_app.runtime.replay import replay
 from edge_app.runtime.ring import SLOTS, FrameRef, FrameRing
+from edge_app.runtime.starvation import Excuse
 from edge_app.runtime.systemd import QuietHandler
 from edge_app.stages import table
 from edge_app.stages.topics import Captured, Load, Tracks
+from tests.support import eventually
 
 MS = 1_000_000
 
@@ -150,3 +155,18 @@ def test_supplied_pictures_are_pulled_one_at_a_time_and_answered_as_their_file_i
         messages.picture(frames[0])
     with pytest.raises(SignTrackError, match="times must rise"):
         list(replay(Config(), pictures=[(pulled[0], 5), (pulled[1], 5)]))
+
+
+def test_only_a_stage_that_is_ready_and_gets_no_cpu_is_excused():
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as spinner:
+        try:
+            excuse, process = Excuse(), psutil.Process(spinner.pid)
+            eventually(lambda: process.cpu_times().user > 0.2)
+            assert excuse.holds(spinner.pid, 1, 2.0, 0.6)
+            eventually(lambda: process.cpu_times().user > 0.7)
+            assert not excuse.holds(spinner.pid, 1, 2.0, 0.6)
+            process.suspend()
+            eventually(lambda: process.status() == psutil.STATUS_STOPPED)
+            assert not Excuse().holds(spinner.pid, 1, 2.0, 0.6)
+        finally:
+            spinner.kill()

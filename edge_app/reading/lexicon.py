@@ -14,7 +14,7 @@ SHORTEST = 3
 PRIOR = (-2.0, 0.75, 0.4)
 """A word's log odds against an arbitrary string: a constant, a step for each letter, and one for each band."""
 _LEGEND_BAND = 5
-_NEGLIGIBLE = 1e-3
+_NEGLIGIBLE, _LEAST = 1e-3, 2e-4
 
 
 @njit(cache=True)
@@ -101,7 +101,9 @@ class Lexicon:
 
     def candidates(self, beliefs: NDArray[np.float64], rival: float) -> dict[str, tuple[float, float]]:
         """The probability and the prior odds of each word that could outweigh a spelling of probability `rival`."""
-        found, probabilities = _search(beliefs, self._spelt, self._shared, self._skips, rival * _NEGLIGIBLE)
+        found, probabilities = _search(
+            beliefs, self._spelt, self._shared, self._skips, max(rival * _NEGLIGIBLE, _LEAST)
+        )
         if not len(found):
             return {}
         words = self._words[found].tolist()

@@ -44,7 +44,7 @@ def standing_words(findings: Findings) -> list[WordRegion]:
 
 class StillReader:
     def __init__(self, config: Config) -> None:
-        context = Context(config, FrameRing(), Board(table.NAMES))
+        context = Context(config, FrameRing(), Board(table.NAMES), is_still=True)
         roi, *later = (spec.build(context) for spec in table.DETECTION)
         assert isinstance(roi, RoiStage)
         self._roi, self.refiners = roi, {stage.name: stage for stage in later if isinstance(stage, RefiningStage)}

@@ -29,6 +29,7 @@ from edge_app.runtime import instance, systemd, worker
 from edge_app.runtime.board import Board, Process, Report, Roster
 from edge_app.runtime.previews import PreviewDoor
 from edge_app.runtime.ring import FrameRing
+from edge_app.runtime.starvation import Excuse
 from edge_app.stages import table
 from edge_app.stages.stage import Context, Trial
 
@@ -51,6 +52,7 @@ class Child:
     start_at_s: float = 0.0
     short_lives: int = 0
     has_worked: bool = False
+    excuse: Excuse = field(default_factory=Excuse)
 
 
 def compile_kernels(specs: Iterable[table.StageSpec] = table.STAGES) -> None:
@@ -133,7 +135,9 @@ class Supervisor:
         silent_s = now_s - max(report.beat_ns / 1e9 if beating else child.started_s, self._awake_since_s)
         start_s = _SLOWEST_ENGINE_BUILD_S if self._context.config.inference.providers else _SLOWEST_START_S
         stall_s = _ARCHIVE_STALL_S if child.spec.archives else _STALL_S
-        if alive and silent_s <= (stall_s if beating else start_s):
+        if alive and (
+            child.excuse.holds(report.pid, report.beat_ns, silent_s, stall_s) if beating else silent_s <= start_s
+        ):
             if now_s - child.started_s > _SHORT_LIFE_S:
                 child.short_lives = 0
             if beating and child.short_lives < _SHORT_LIVES_IN_A_LOOP:

@@ -40,5 +40,5 @@ class ReaderStage(RefiningStage):
         words: list[WordRegion] = []
         for region in findings.words:
             skip = is_settled(region, settled)
-            words += [region] if skip else self._reader.read(picture, region, second_try=not self.on_video)
+            words += [region] if skip else self._reader.read(picture, region, second_try=self.context.is_still)
         return replace(findings, words=words)

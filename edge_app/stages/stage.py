@@ -41,6 +41,8 @@ class Context:
     run: str = ""
     trial: Trial = field(default_factory=Trial)
     pictures: Iterable[tuple[Picture, int]] | None = None
+    is_still: bool = False
+    """A still has no deadline and no second chance."""
 
 
 class Stage:
@@ -79,15 +81,13 @@ class RefiningStage(Stage, ABC):
     """A link of the detection chain: it adds to the findings on a frame and passes them on."""
 
     writes: ClassVar[type[Examination]]
-    on_video = False
-    """A still goes straight to `refine`, and has no deadline and no second chance."""
 
     @abstractmethod
     def refine(self, picture: Picture, findings: Findings, settled: Sequence[Box]) -> Findings: ...
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
         assert isinstance(message, Examination)
-        ring, ref, self.on_video = self.context.ring, message.ref, True
+        ring, ref = self.context.ring, message.ref
         findings = self.refine(ring.view(ref), message.findings, message.settled) if ring.holds(ref) else None
         if findings is None or not ring.holds(ref):
             self.report.count_shed("overwritten_frames")

@@ -51,7 +51,7 @@ class SwtStage(RefiningStage):
     def refine(self, picture: Picture, findings: Findings, settled: Sequence[Box]) -> Findings:
         if self._classical:
             frame_limits = self._budget.roi_pixels, self._budget.max_regions
-            limits = frame_limits if self.on_video else (picture.luma.size, _MOST_WORDS_IN_A_STILL)
+            limits = (picture.luma.size, _MOST_WORDS_IN_A_STILL) if self.context.is_still else frame_limits
             words = self._classical.find(picture, *limits, self._hints.ignore)
             self.report.count_shed(budget.SHED_ORDER[0], self._classical.left_out)
         elif self.config.detection.swt:
