@@ -96,7 +96,3 @@ def set_up(parser: argparse.ArgumentParser) -> tuple[argparse.Namespace, dict[st
     for read in readers.values():
         read(cv2.putText(np.zeros((200, 400, 3), np.uint8), "Warm up", (20, 120), 0, 2, (255, 255, 255), 5))
     return arguments, runpy.run_path(str(arguments.scorer)), readers
-
-
-def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)

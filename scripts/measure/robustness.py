@@ -13,6 +13,7 @@ import numpy as np
 
 from edge_app.geometry import Box, centre, covered
 from scripts.measure import peers
+from scripts.measure.tables import print_header, print_row
 from scripts.rendering import damage
 from scripts.rendering.sprite import bounds, corners, project
 from scripts.training.datasets import Label, Photo, photos
@@ -103,7 +104,7 @@ def main() -> None:
     arguments, scorer, readers = peers.set_up(peers.make_parser(__doc__, ["signtrack", "tiny"]))
     data = arguments.data
     groups = {"signs": subjects(data, ("gtsdb", "us_limits", "eu_limits")), "words": subjects(data, ("icdar2003",))}
-    peers.print_row("", *(f"{group}: {name}" for group in groups for name in readers), "wrong limits")
+    print_header("Recall", ["", *(f"{group}: {name}" for group in groups for name in readers), "wrong limits"])
     for title, stage in trials():
         cells, wrong = [], 0
         for group in groups.values():
@@ -115,7 +116,7 @@ def main() -> None:
                     score.get("read_recall", score.get("sign_recall" if name == "signtrack" else "legend_read"))
                 )
                 wrong += score.get("wrong_limits", 0)
-        peers.print_row(title, *(f"{cell:.2f}" for cell in cells), wrong)
+        print_row(title, *(f"{cell:.2f}" for cell in cells), wrong)
 
 
 if __name__ == "__main__":

@@ -23,8 +23,8 @@ def cells(figures: Figures, names: Iterable[str]) -> list[str]:
     return [" of ".join(shown(figures, part) for part in name.split("/") if part in figures) or "-" for name in names]
 
 
-def print_row(*texts: str) -> None:
-    print(f"| {' | '.join(texts)} |", flush=True)
+def print_row(*values: object) -> None:
+    print(f"| {' | '.join(map(str, values))} |", flush=True)
 
 
 def print_header(title: str, columns: Sequence[str]) -> None:

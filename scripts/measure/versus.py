@@ -15,7 +15,8 @@ from edge_app.camera.files import play
 from edge_app.config import CameraConfig, Config
 from edge_app.runtime.replay import replay
 from scripts.measure import peers
-from scripts.measure.peers import Reader, print_row, timed
+from scripts.measure.peers import Reader, timed
+from scripts.measure.tables import print_header, print_row
 
 MEASURES = {
     "gtsdb": ("sign_recall", "wrong_limits"),
@@ -93,7 +94,7 @@ def main() -> None:
     parser = peers.make_parser(__doc__, list(peers.READERS))
     parser.add_argument("--every-frame", nargs="+", default=[], metavar="READER", help="count these peers' words too")
     arguments, scorer, readers = peers.set_up(parser)
-    print_row("", *readers)
+    print_header("CPU is for a picture or frame, and in brackets against tiny", ["", *readers])
     for name in MEASURES:
         compare_stills(arguments.data / name, scorer, readers)
     compare_drives(arguments.data / "drives", scorer, readers, arguments.every_frame)
