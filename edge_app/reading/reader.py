@@ -17,7 +17,7 @@ from edge_app.reading import crops
 from edge_app.reading.alphabet import ALPHABET
 from edge_app.reading.ctc import Beliefs, Decoder
 
-CALIBRATION = (0.07, 1.21)
+CALIBRATION = (0.22, 1.11)
 """Intercept and slope on the log-odds of a spelling, as `scripts.calibrate_reader` prints them."""
 _HALF_SPACE_HEIGHTS = 0.2
 _SURE, _TRIM = 0.8, 0.12

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from edge_app.findings import SignRegion
+from edge_app.findings import SignRegion, Yuv
 from edge_app.geometry import Box, grow
 from edge_app.inference import Model, softmax
 from edge_app.picture import Picture
-from edge_app.vision.colour import median_colour
+from edge_app.vision.colour import colour_name, median_colour
 from edge_app.vision.faces import NO_DIGIT, Face
 from edge_app.vision.thog import Floats
 
@@ -16,6 +16,7 @@ SIDE_PX = 48
 _MARGIN = 0.1
 _FLANKS = np.ix_(np.arange(20, 28), np.array([10, 12, 35, 37]))
 """Left and right of the middle: inside any shape of sign, and mostly clear of its symbol."""
+_SURROUND = np.ix_(np.arange(20, 28), np.array([0, 1, 46, 47]))
 _CHROMA_RADII = np.hypot(*np.mgrid[: SIDE_PX // 2, : SIDE_PX // 2] - (SIDE_PX // 2 - 1) / 2)
 _MIDDLE, _RINGS = _CHROMA_RADII < 4.5, [abs(_CHROMA_RADII - radius) < 0.6 for radius in (7.5, 8.5, 9.5)]
 _LEAST_REDNESS, _GREENEST_RIM = 1.5, 121
@@ -38,6 +39,13 @@ def _has_red_rim(patch: Picture) -> bool:
     return bool(is_monochrome or (rim - middle > _LEAST_REDNESS and rim > _GREENEST_RIM))
 
 
+def _paper(patch: Picture, face: Face) -> Yuv:
+    """A warning diamond may be boxed by the white limit that it pictures, so its own colour is then outside."""
+    places = (_FLANKS, _SURROUND) if face is Face.LIMIT_AHEAD else (_FLANKS,)
+    inside, *outside = (median_colour(patch.luma[y, x], patch.chroma[:, y // 2, x // 2]) for y, x in places)
+    return outside[0] if outside and colour_name(inside) == "white" and colour_name(outside[0]) == "yellow" else inside
+
+
 def _beliefs(model: Model, patches: list[Picture]) -> list[Floats]:
     return list(map(softmax, model(np.stack([p.luma[None] for p in patches]), np.stack([p.chroma for p in patches]))))
 
@@ -52,7 +60,7 @@ def _verdict(box: Box, patch: Picture, faces: Floats, digits: Floats) -> SignReg
         face_confidence=float(faces.max()),
         number=_number(digits.argmax(1).tolist()),
         number_confidence=float(digits.max(1).prod()),
-        paper=median_colour(patch.luma[_FLANKS], patch.chroma[:, _FLANKS[0] // 2, _FLANKS[1] // 2]),
+        paper=_paper(patch, face),
         has_red_rim=face is Face.ROUND_LIMIT and _has_red_rim(patch),
     )
 
