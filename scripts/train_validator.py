@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
+from edge_app.errors import SignTrackError
 from edge_app.geometry import Box, grow, iou, shared_area
 from edge_app.inference import Model
 from edge_app.picture import Picture
@@ -25,6 +26,7 @@ from scripts.training.roi_scenes import SceneMaker
 LIMITS = WorkLimits(input_pixels=960 * 544, regions=200, closer_pixels=0)
 RENDERED_SCENES = 2500
 WHOLE_PICTURE_SAMPLES = 12
+FEWEST_CANDIDATES = 200
 Labelled = tuple[np.ndarray, list[Box], list[Box]]
 """A picture, its words, and the places where nothing is certain."""
 
@@ -67,6 +69,8 @@ def train(job: Job) -> None:
     rng = Random(job.seed)
     pictures = itertools.chain(photographed(job.corpus, "train"), rendered(job.corpus, rng))
     descriptors, is_text, groups = candidates(job, pictures, rng)
+    if min(is_text.sum(), (~is_text).sum()) < FEWEST_CANDIDATES:
+        raise SignTrackError(f"only {is_text.sum()} true and {(~is_text).sum()} false candidates; add pictures")
     grid = {"gamma": [3.0, 6.0, 12.0], "penalty": [3.0]}
     search = GridSearchCV(chi2_svm.Chi2Svm(seed=job.seed), grid, scoring="roc_auc", cv=GroupKFold(3))
     svm = search.fit(descriptors, is_text, groups=groups).best_estimator_

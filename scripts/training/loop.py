@@ -104,12 +104,12 @@ def fit(
                 if mean.is_floating_point():
                     mean.lerp_(value, max(0.02, 4 / step))
         for name, loss in losses.items():
-            totals[name] = totals.get(name, 0.0) + loss.item() / CHECKPOINT_STEPS
+            totals.setdefault(name, []).append(loss.item())
         if step % CHECKPOINT_STEPS == 0 or step == job.steps:
             partial = checkpoint.with_suffix(".partial")
             torch.save((step, [part.state_dict() for part in parts]), partial)
             partial.replace(checkpoint)
-            report = " ".join(f"{name} {total:.3f}" for name, total in totals.items())
+            report = " ".join(f"{name} {np.mean(each):.3f}" for name, each in totals.items())
             print(f"step {step} cpu {time.process_time() - started:.0f}s {report}", flush=True)
             totals = {}
     return average
