@@ -27,8 +27,8 @@ _MAX_ROI_PIXELS = 6_000_000
 
 def word_score(word: WordRegion) -> float:
     """Between 0 and 1; a word stands at a half. A lone character is easily imagined, so it needs more."""
-    letters = sum(map(str.isalnum, word.text or ""))
-    support = evidence(word) + (1.5 if letters > 1 else 0.4) * word.confidence - 0.5
+    letters = 2 if word.text is None else sum(map(str.isalnum, word.text))
+    support = evidence(word) + (2.3 if letters > 1 else 1.4) * word.confidence + 0.6 * min(letters, 4) - 2.0
     return min(max(0.5 + support / 5, 0.0), 1.0)
 
 

@@ -33,7 +33,7 @@ def evidence(word: WordRegion) -> float:
     What was not measured counts for nothing.
     """
     strokes = 0.0 if word.strokes == UNSEGMENTED else 0.3 if word.strokes else -0.2
-    return 7 * (word.belief - EVEN_BELIEF) + 0.6 * min(max(word.textness, -2), 1.5) + strokes
+    return 7 * (word.belief - EVEN_BELIEF) + 0.4 * min(max(word.textness, -2), 1.5) + strokes
 
 
 def validate(svm: Model, picture: Picture, findings: Findings) -> Findings:
