@@ -96,6 +96,12 @@ def test_common_words_mend_a_slip_but_leave_names_and_numbers(columns, text):
     assert Decoder(ALPHABET, common_words=True)(beliefs(*columns))[0].text == text
 
 
+def test_a_faint_space_parts_two_known_words_but_not_one():
+    decode = Decoder(ALPHABET, common_words=True)
+    assert [word.text for word in decode(beliefs(*"DAYS", {" ": 0.2}, *"INN"))] == ["DAYS", "INN"]
+    assert [word.text for word in decode(beliefs(*"AIR", {" ": 0.2}, *"PORT"))] == ["AIRPORT"]
+
+
 def look(text, height, confidence=0.95):
     return WordRegion((0, 0, 3 * height, height), 0.9, was_read=True, text=text, confidence=confidence, sharpness=0.7)
 

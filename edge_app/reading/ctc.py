@@ -17,7 +17,11 @@ from edge_app.reading.lexicon import SHORTEST, Lexicon
 Beliefs = NDArray[np.float32]
 """For each column of a crop, the probability of the blank and then of each character."""
 
+Mark = tuple[int, str]
+"""A column, and the character that starts there."""
+
 _FOREIGN_BELIEF = 0.3
+_FAINT_SPACE = 0.03
 _HOPELESS, _BEYOND_DOUBT = 0.001, 0.999
 _WORD = re.compile(r"\D+(\d\D+)?")
 """What the lexicon may mend. One digit among letters is a slip, but one at either end may be a number."""
@@ -86,11 +90,28 @@ class Decoder:
             (column, self.characters[c]) for column, c in enumerate(best) if c and (not column or c != best[column - 1])
         ]
         words = [list(word) for is_space, word in itertools.groupby(marks, lambda mark: mark[1] == " ") if not is_space]
+        words = [part for word in words for part in self._parted(word, beliefs)]
         cuts = [0, *((a[-1][0] + b[0][0] + 1) // 2 for a, b in itertools.pairwise(words)), len(best)]
         return [
             Spelling(*self._weigh("".join(c for _, c in word), beliefs[start:end]), start / len(best), end / len(best))
             for word, start, end in zip(words, cuts, cuts[1:], strict=False)
         ] or [Spelling("", 0.0)]
+
+    def _parted(self, marks: list[Mark], beliefs: Beliefs) -> list[list[Mark]]:
+        """A faint space is one if it parts an unknown word into two known ones."""
+        if len(marks) < 2 * SHORTEST or " " not in self._codes:
+            return [marks]
+        first = marks[SHORTEST - 1][0]
+        spaces = beliefs[first : marks[-SHORTEST][0] + 1, self._codes[" "]]
+        place = first + int(spaces.argmax())
+        parts = [[mark for mark in marks if mark[0] <= place], [mark for mark in marks if mark[0] > place]]
+        if spaces.max() > _FAINT_SPACE and not self._is_known(marks) and all(map(self._is_known, parts)):
+            return parts
+        return [marks]
+
+    def _is_known(self, marks: list[Mark]) -> bool:
+        word = "".join(character for _, character in marks).upper()
+        return any(word in lexicon for lexicon in self._lexicons)
 
     def _weigh(self, text: str, beliefs: Beliefs) -> tuple[str, float]:
         folded, codes = _fold(beliefs, self._folding), self._folding[[self._codes[c] for c in text if c in self._codes]]

@@ -99,6 +99,10 @@ class Lexicon:
         words = sorted(w for w in legends if len(w) >= SHORTEST and w.isalpha() and set(w) <= codes.keys())
         return cls(words, [_LEGEND_BAND] * len(words), codes)
 
+    def __contains__(self, word: str) -> bool:
+        place = int(self._words.searchsorted(word))
+        return place < len(self._words) and bool(self._words[place] == word)
+
     def candidates(self, beliefs: NDArray[np.float64], rival: float) -> dict[str, tuple[float, float]]:
         """The probability and the prior odds of each word that could outweigh a spelling of probability `rival`."""
         found, probabilities = _search(
