@@ -86,6 +86,16 @@ def test_only_the_country_gives_a_disc_its_unit_and_it_never_overrides_a_legend(
     assert limits(board("SPEED|LIMIT|50"), region=region) == [(50, "mph", [])]
 
 
+def test_km_on_the_disc_itself_is_no_distance():
+    assert limits(board("80|km", Face.ROUND_LIMIT, 80), region="DE") == [(80, "km/h", [])]
+
+
+def test_a_board_far_larger_than_a_limit_does_not_picture_it():
+    disc = board("80", Face.ROUND_LIMIT, 80)
+    disc.signs.append(SignRegion((100, 0, 450, 400), Face.SYMBOL, 0.8))
+    assert limits(disc, region="DE") == [(80, "km/h", [])]
+
+
 def test_country_codes():
     assert speed_unit(country_code(" jp ")) == "km/h"
     with pytest.raises(SignTrackError, match="the United Kingdom is GB"):

@@ -109,5 +109,7 @@ class Interpreter:
         return rule.speed
 
     def _conditions(self, panel: Panel, plaques: Sequence[Panel]) -> list[str]:
-        names = {name for part in (panel, *plaques) for name in self._rules.conditions_in(part.text)}
+        # The 80 of a disc that says "80 km" is no distance.
+        legend = " ".join(word.text for word in panel.words if word.text and word not in panel.numerals)
+        names = {name for text in (legend, *(p.text for p in plaques)) for name in self._rules.conditions_in(text)}
         return sorted(names) or [UNREAD_PLAQUE] * has_unread_print(panel, plaques)
