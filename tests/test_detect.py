@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -94,3 +95,12 @@ def test_bad_files_get_a_line_each_and_lose_nothing(tmp_path):
     assert json_lines(result) == [{"image": str(tmp_path / "good.jpg"), "words": [], "signs": []}]
     for line, (name, cause) in zip(result.stderr.splitlines(), causes.items(), strict=True):
         assert name in line and cause in line.split(name)[1]
+
+
+def test_rows_of_words_are_not_lost_under_one_huge_false_word():
+    wall = np.full((1080, 1920, 3), 200, np.uint8)
+    for index in range(25):
+        place = 30 + 188 * (index % 10), 80 + 102 * (index // 10)
+        cv2.putText(wall, ("NORTH", "SOUTH", "DEPOT")[index % 3], place, cv2.FONT_HERSHEY_SIMPLEX, 1.1, (20,) * 3, 2)
+    words, _ = StillReader(Config())(Picture.from_bgr(wall))
+    assert sum(word.text in ("NORTH", "SOUTH", "DEPOT") for word in words) >= 23

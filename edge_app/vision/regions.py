@@ -36,7 +36,7 @@ _CLEAR_WORD_PX = 13.0
 """Shorter words run together in the net's maps, so they get a closer look."""
 _WANTED_ZOOM = 2.5
 """Against the survey's."""
-_WORD_BELIEF = 0.45
+_WORD_BELIEF, _SURE_WORD = 0.45, 0.85
 _LIKELY_SIGN = 0.85
 """The least sum of the two nets' beliefs."""
 Item = TypeVar("Item")
@@ -76,6 +76,12 @@ def _distinct_words(words: Iterable[WordRegion]) -> list[WordRegion]:
         if not any(shared_area(word.box, k.box) > 0.5 * min(area(word.box), area(k.box)) for k in kept):
             kept.append(word)
     return kept
+
+
+def _is_a_block(coarse: WordRegion, finer: Sequence[WordRegion]) -> bool:
+    """From far enough, rows of words look like one word."""
+    inside = [w for w in finer if w.box[3] < 0.4 * coarse.box[3] and covered(w.box, coarse.box) > 0.5]
+    return sum(word.belief > max(coarse.belief, _SURE_WORD) for word in inside) >= 3
 
 
 def _distinct_signs(signs: Iterable[Boxed]) -> list[Boxed]:
@@ -123,7 +129,9 @@ class RegionFinder:
             level.signs = [s for s in level.signs if max(s.box[2:]) * zoom > _LARGEST_SIGN_PX]
             levels.append(level)
             zoom /= _PYRAMID_STEP
-        words = [word for level in reversed(levels) for word in level.words]
+        words = levels[0].words
+        for level in levels[1:]:
+            words = [word for word in level.words if not _is_a_block(word, words)] + words
         signs = [sign for level in levels for sign in level.signs]
         return Sighting(
             _distinct_words(self._most(sorted(words, key=lambda w: -self._rank(w)), 3 * limits.regions)),
