@@ -113,7 +113,7 @@ def test_the_stages_are_told_of_changes_and_staleness_and_reminded(tmp_path):
                 socket.send_multipart([b"topic", b'{"speed_mps": 9}']) or [h for h in stage.tick(NOW) if h.speed_mps]
             )
         )
-        assert {spec.name for spec in table.readers_of(hints)} == {"roi", "tracker", "publisher"}
+        assert {spec.name for spec in table.readers_of(hints)} == {"roi", "swt", "tracker", "publisher"}
         eventually(
             lambda: (
                 [socket.send(b"{}") for _ in range(5 * MOST_EACH_TICK)]
