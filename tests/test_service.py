@@ -31,6 +31,15 @@ def are_gone(processes):
     return not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in processes)
 
 
+@pytest.fixture(autouse=True)
+def _private_socket_folders(monkeypatch):
+    """Tests run side by side. `tmp_path` would be too long for a socket's name."""
+    with tempfile.TemporaryDirectory() as folder:
+        monkeypatch.setenv("TMPDIR", folder)
+        monkeypatch.setattr(tempfile, "tempdir", folder)
+        yield
+
+
 def socket_folders():
     return set(Path(tempfile.gettempdir()).glob("signtrack-*"))
 

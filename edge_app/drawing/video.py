@@ -16,7 +16,7 @@ from edge_app.output_file import replacing
 from edge_app.picture import Picture
 
 _TICKS_PER_S = 90_000
-_ENCODING = {"preset": "superfast", "crf": "22"}
+_ENCODING = {"preset": "ultrafast", "crf": "24"}
 _CONTAINERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
 
 
