@@ -24,6 +24,7 @@ from edge_app.fleet.inventory import Entry, Stocktake
 from edge_app.fleet.inventory_files import writer_for
 from edge_app.fleet.job import Job, Keeping, Outcome, work
 from edge_app.fleet.saved_output import read_output
+from edge_app.fleet.store import settings_digest
 from edge_app.hardware.profiles import AS_IT_IS, Timing
 from edge_app.messages import Position, SignMessage
 from tests.pictures import approach, disc, write_video
@@ -249,3 +250,8 @@ def test_several_videos_need_no_home(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(clip))
     result = signtrack("replay", "--json", clip, clip)
     assert (result.returncode, result.stderr, len(json_lines(result))) == (0, "", 4)
+
+
+def test_int8_is_one_of_the_settings_that_resume_tells_apart():
+    on, off = (settings_digest(Config(models=ModelsConfig(int8=int8)), AS_IT_IS) for int8 in (True, False))
+    assert on != off

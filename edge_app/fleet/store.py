@@ -23,6 +23,7 @@ from edge_app.errors import SignTrackError
 from edge_app.hardware.profiles import Timing
 from edge_app.messages import TOPICS, Message
 from edge_app.output_file import blaming
+from edge_app.reading.lexicon import SHIPPED_LEXICON
 
 _KEPT_FOR_S = 30 * 86400
 _ENDING = ".replayed.gz"
@@ -67,7 +68,7 @@ def _digest(*parts: object) -> str:
 @functools.cache
 def _program() -> str:
     package = Path(edge_app.__file__).parent
-    sources = sorted([*package.rglob("*.py"), *package.glob("*/*.toml")])
+    sources = sorted([*package.rglob("*.py"), *package.glob("*/*.toml"), SHIPPED_LEXICON])
     return _digest(_checksums(sources), [importlib.import_module(name).__version__ for name in _LIBRARIES])
 
 
@@ -76,7 +77,8 @@ def settings_digest(config: Config, timing: Timing) -> str:
     models = config.models
     files = sorted(Path(models.folder).glob("*.onnx"))
     files += [Path(name) for name in (models.recogniser, *config.signs.rules) if name]
-    plain = replace(config, camera=replace(config.camera, source=""), models=ModelsConfig(""), signs=SignsConfig())
+    placeless = ModelsConfig("", int8=models.int8)
+    plain = replace(config, camera=replace(config.camera, source=""), models=placeless, signs=SignsConfig())
     try:
         return _digest(_program(), _checksums(files), plain, timing)
     except OSError as error:
