@@ -49,6 +49,10 @@ def covered(part: Box, whole: Box) -> float:
     return shared / area(part) if shared else 0.0
 
 
+def mostly_in(box: Box, regions: Iterable[Box]) -> bool:
+    return sum(covered(box, region) for region in regions) > 0.5
+
+
 def union(boxes: Iterable[Box]) -> Box:
     lefts, tops, rights, bottoms = zip(*((x, y, x + w, y + h) for x, y, w, h in boxes), strict=True)
     return min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops)

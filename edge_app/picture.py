@@ -53,11 +53,15 @@ class Picture:
         planes, rows = np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420), np.uint8), bgr.shape[0]
         return cls(planes[:height, :width], planes[rows:].reshape(2, rows // 2, -1))
 
-    def to_bgr(self) -> Plane:
+    def to_i420(self) -> Plane:
+        """The three planes as one array, padded to an even size."""
         width, height = self.size
         luma = np.pad(self.luma, ((0, height % 2), (0, width % 2)), mode="edge")
-        planes = np.concatenate([luma.ravel(), self.chroma.ravel()]).reshape(-1, luma.shape[1])
-        return np.asarray(cv2.cvtColor(planes, cv2.COLOR_YUV2BGR_I420), np.uint8)[:height, :width]
+        return np.concatenate([luma.ravel(), self.chroma.ravel()]).reshape(-1, luma.shape[1])
+
+    def to_bgr(self) -> Plane:
+        width, height = self.size
+        return np.asarray(cv2.cvtColor(self.to_i420(), cv2.COLOR_YUV2BGR_I420), np.uint8)[:height, :width]
 
     @property
     def size(self) -> Size:

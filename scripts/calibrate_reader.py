@@ -14,14 +14,11 @@ from edge_app.assets import MODELS
 from edge_app.inference import load_on_cpu
 from edge_app.picture import Picture
 from edge_app.reading import crops
+from edge_app.reading.alphabet import plain
 from edge_app.reading.reader import ShippedReader, log_odds
 from edge_app.reading.rules import load_rules
 from scripts.training.datasets import Corpus
 from scripts.training.word_crops import RealWord, real_words
-
-
-def plain(text: str) -> str:
-    return "".join(filter(str.isalnum, text.upper()))
 
 
 def reads(reader: ShippedReader, words: list[RealWord], heights_px: tuple[float, ...]) -> Iterator[tuple[float, bool]]:

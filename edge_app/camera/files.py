@@ -22,11 +22,16 @@ _MAX_GAP_NS = 5_000_000_000
 _MISSING_END_S = 0.5
 
 
+def by_number(path: Path) -> str:
+    """A sorting key under which 9.jpg comes before 10.jpg."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name)
+
+
 def _images_in(folder: Path) -> list[Path]:
     images = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")]
     if not images:
         raise SignTrackError(f"{folder}: the folder holds no images")
-    return sorted(images, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name))
+    return sorted(images, key=by_number)
 
 
 def _open_video(path: Path) -> InputContainer:

@@ -9,6 +9,7 @@ from typing import TypeVar
 from edge_app.evaluation.labels import Marked, SignLabel, WordLabel
 from edge_app.geometry import Box, area, shared_area, union
 from edge_app.messages import Sign, Word
+from edge_app.reading.alphabet import plain
 
 AnyWord = TypeVar("AnyWord", bound=Word)
 AnyMark = TypeVar("AnyMark", bound=Marked)
@@ -17,7 +18,7 @@ _LEAST_SHARED, _MOST_OVERSIZE, _GOOD_MATCH = 0.5, 6, 0.5
 
 def spelling(text: str | None) -> str:
     """Only letters and digits are compared, whatever their case."""
-    return "".join(filter(str.isalnum, (text or "").upper()))
+    return plain(text or "")
 
 
 def spellings(text: str | None) -> list[str]:

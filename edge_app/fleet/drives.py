@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from edge_app.camera.files import by_number
 from edge_app.camera.stills import SUFFIXES
 from edge_app.drawing.outputs import ANNOTATED_VIDEO
 from edge_app.recording.format import numbered_files
@@ -16,10 +16,6 @@ DRIVE_SUFFIXES = (
 )  # fmt: skip
 
 
-def _by_number(path: Path) -> tuple[str, str]:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name), path.name
-
-
 def _drives_in(folder: Path, searched: set[Path]) -> Iterator[Path]:
     if folder.resolve() in searched:  # by way of a link
         return
@@ -27,7 +23,7 @@ def _drives_in(folder: Path, searched: set[Path]) -> Iterator[Path]:
     try:
         paths = sorted(
             (path for path in folder.iterdir() if not path.name.startswith(".") and path.name != "lost+found"),
-            key=_by_number,
+            key=lambda path: (by_number(path), path.name),
         )
         folders = {path for path in paths if path.is_dir()}
         recorded = {path for _, path in numbered_files(folder)}

@@ -15,3 +15,8 @@ ALPHABET = (
     + " "
     + FOREIGN
 )
+
+
+def plain(text: str) -> str:
+    """Its letters, as capitals, and its digits: what counts when two spellings are compared."""
+    return "".join(filter(str.isalnum, text.upper()))

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from edge_app.reading.alphabet import FOREIGN
+from edge_app.reading.alphabet import FOREIGN, plain
 from edge_app.reading.lexicon import SHORTEST, Lexicon
 
 Beliefs = NDArray[np.float32]
@@ -63,7 +63,7 @@ def spelling_probability(beliefs: NDArray[np.float64], codes: NDArray[np.int64])
 
 def _in_the_manner_of(text: str, word: str) -> str:
     """`word`, with the case of `text`, and with its punctuation too if they have the same letters."""
-    if "".join(filter(str.isalnum, text.upper())) == word:
+    if plain(text) == word:
         return text
     capitals = 2 * sum(map(str.isupper, text)) > len(text)
     return word if capitals else word.capitalize() if text[0].isupper() else word.lower()

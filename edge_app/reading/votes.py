@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from msgspec.structs import replace
 
 from edge_app.findings import SignRegion, Strokes, WordRegion, Yuv
+from edge_app.reading.alphabet import plain
 from edge_app.reading.consensus import Consensus
 from edge_app.vision.faces import Face
 from edge_app.vision.validator import evidence
@@ -65,10 +66,6 @@ def _size_quality(height_px: float) -> float:
     return min(height_px, 32.0) ** 2
 
 
-def _plain(text: str) -> str:
-    return "".join(filter(str.isalnum, text.upper()))
-
-
 class WordRecord:
     """The thesis's record of a word: text, colour, stroke width, height and letter count."""
 
@@ -100,15 +97,15 @@ class WordRecord:
         self._take_read(word)
 
     def _take_read(self, word: WordRegion) -> None:
-        key, quality = word.text and _plain(word.text), _size_quality(word.box[3]) * (0.3 + word.sharpness)
+        key, quality = word.text and plain(word.text), _size_quality(word.box[3]) * (0.3 + word.sharpness)
         self._votes.add(key, word.confidence, quality)
         leader, confidence, looks = self._votes.leader()
         # Case and punctuation come from the best look.
-        is_news = _plain(self.text or "") != key or quality * word.confidence > self._best_look
+        is_news = plain(self.text or "") != key or quality * word.confidence > self._best_look
         if key and key == leader and looks >= 2 and confidence >= _TRUSTED_TEXT and is_news:
             self.text, self._best_look = word.text, quality * word.confidence
         # The last looks at a word are the most smeared, so its text stays until it is clearly outvoted.
-        self.confidence = self._votes.confidence(_plain(self.text)) if self.text else 0.0
+        self.confidence = self._votes.confidence(plain(self.text)) if self.text else 0.0
         if word.box[3] >= _CONSENSUS_HEIGHT_PX:
             self._consensus.add(word.text or "", word.confidence, quality)
         if self.confidence < _TRUSTED_TEXT and (agreed := self._consensus.spelling()):

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 import av
-import numpy as np
 
 from edge_app.picture import Picture
 from edge_app.recording.format import Coded, StoredPacket
@@ -57,9 +56,7 @@ class Encoder:
         self._scene: int | None = None
 
     def encode(self, ref: FrameRef, picture: Picture) -> list[StoredPacket]:
-        luma = np.pad(picture.luma, [(0, length % 2) for length in picture.luma.shape], mode="edge")
-        planes = np.concatenate([luma.ravel(), picture.chroma.ravel()]).reshape(-1, luma.shape[1])
-        frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
+        frame = av.VideoFrame.from_numpy_buffer(picture.to_i420(), "yuv420p")
         if self._codec is None or ref.scene != self._scene:
             self._codec, self._scene, self._serial = self._open(frame), ref.scene, ref.capture_ns // 1000
         self._serial += 1

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from edge_app import geometry
 from edge_app.findings import Findings, SignRegion, WordRegion
-from edge_app.geometry import Box, area, centre, covered, grow, iou, shared_area
+from edge_app.geometry import Box, area, centre, covered, grow, iou, mostly_in, shared_area
 from edge_app.inference import Model
 from edge_app.picture import Picture, Size
 from edge_app.vision.faces import LIMIT_FACES, WORDLESS_FACES, Face
@@ -247,9 +247,6 @@ class RegionFinder:
         signs = [Candidate(in_frame(*box), belief) for *box, belief in decode_signs(sign_maps[0]).tolist()]
         frame = (0, 0, *picture.size)
         return Sighting(
-            [word for word in words if min(word.box[2:]) >= 2 and not self._is_ignored(word.box)],
-            [sign for sign in signs if covered(sign.box, frame) > 0.4 and not self._is_ignored(sign.box)],
+            [word for word in words if min(word.box[2:]) >= 2 and not mostly_in(word.box, self.ignored)],
+            [sign for sign in signs if covered(sign.box, frame) > 0.4 and not mostly_in(sign.box, self.ignored)],
         )
-
-    def _is_ignored(self, box: Box) -> bool:
-        return sum(covered(box, region) for region in self.ignored) > 0.5

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from edge_app.config import DetectionConfig
 from edge_app.findings import WordRegion
-from edge_app.geometry import Box, covered, in_pixels
+from edge_app.geometry import Box, in_pixels, mostly_in
 from edge_app.inference import Model
 from edge_app.picture import Picture
 from edge_app.vision.classical import blocks, candidates, threshold
@@ -40,7 +40,7 @@ class ClassicalDetector:
         """
         reduced = within(picture, min(pixels, MOST_PIXELS))
         places = [in_pixels(box, reduced.size) for box in ignored]
-        found = [word for word in self._search(reduced) if sum(covered(word.box, box) for box in places) <= 0.5]
+        found = [word for word in self._search(reduced) if not mostly_in(word.box, places)]
         self.left_out = max(len(found) - most_words, 0)
         across, down = picture.size[0] / reduced.size[0], picture.size[1] / reduced.size[1]
         return [
