@@ -39,7 +39,7 @@ THESIS_SIZE = (902, 600)
 
 def detection_ms(config: Config, pictures: Sequence[Picture]) -> list[float]:
     """CPU for each picture from pixels to validated words, which is what the thesis times: it reads nothing."""
-    context = Context(config, FrameRing(), Board(table.NAMES))
+    context = Context(config, FrameRing(), Board(table.NAMES), is_still=True)
     search, validator, times = SwtStage("swt", context), ValidatorStage("validator", context), []
     for picture in (pictures[0], *pictures):  # kernels load on first use
         started = time.process_time()
