@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from edge_app.geometry import Box, grow, iou
-from edge_app.vision.faces import Face
+from edge_app.vision.faces import Face, Mark
 
 Yuv = tuple[float, float, float]
 
@@ -45,6 +45,14 @@ class WordRegion(Struct, frozen=True):
 def is_settled(word: WordRegion, settled: Iterable[Box]) -> bool:
     """Whether it is a word that the tracker needs only the place of."""
     return any(iou(word.box, box) > 0.5 for box in settled)
+
+
+class MarkRegion(Struct, frozen=True):
+    """Print or a pictogram that stands with a limit. `place` is in the face's widths and heights, from its corner."""
+
+    place: Box
+    kind: Mark
+    belief: float
 
 
 class SignRegion(Struct, frozen=True):

@@ -6,7 +6,7 @@ from random import Random
 
 from edge_app.assets import DEMO_DRIVE
 from edge_app.vision.faces import Face
-from scripts.rendering import drive, signs
+from scripts.rendering import drive, orders, paints
 from scripts.rendering.lettering import sign_fonts
 from scripts.rendering.sprite import Sprite
 
@@ -18,9 +18,9 @@ def board(rows: list[tuple[str, float]], ground: str, ink: str, width: int = 256
     font = next(font for font in sign_fonts()[0] if font.name == "RG2014E")
     sprite, y = Sprite.blank(width, sum(cap + 22 for _, cap in rows) + 42, Face.LETTERED_PANEL), 32.0
     for inset, colour in ((0, ground), (5, ink), (11, ground)):
-        sprite.board(inset, 14 - inset / 2, signs.PAINTS[colour])
+        sprite.board(inset, 14 - inset / 2, paints.PAINTS[colour])
     for text, cap in rows:
-        sprite.write(text, font, (width / 2, y + cap / 2), cap, width - 50, signs.PAINTS[ink])
+        sprite.write(text, font, (width / 2, y + cap / 2), cap, width - 50, paints.PAINTS[ink])
         y += cap + 22
     return sprite
 
@@ -37,7 +37,7 @@ def main() -> None:
         (84, 0.8, [board([("25", 100), ("MPH", 44)], "yellow", "black")]),
         (110, 0.8, [board([("SCHOOL", 44)], "lime", "black"), limit(20)]),
         (138, 0.8, [limit(45)]),
-        (165, 0.8, [signs.stop(Random(2))]),
+        (165, 0.8, [orders.stop(Random(2))]),
     )
     props = [
         prop for ahead, width, sprites in posts for prop in drive.on_a_post(rng, sprites, width, 3.2 + width / 2, ahead)

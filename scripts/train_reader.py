@@ -14,6 +14,7 @@ from edge_app.reading.alphabet import ALPHABET
 from scripts.training import loop
 from scripts.training.job import Job, run
 from scripts.training.nets import ReaderNet
+from scripts.training.pool import Pool
 from scripts.training.word_crops import Crop, CropMaker
 
 BATCH_COLUMNS = 7168
@@ -34,7 +35,7 @@ def codes(crop: Crop) -> list[int]:
 
 
 def train(job: Job) -> None:
-    pool, folding = loop.Pool(CropMaker(job.corpus), size=60_000, uses=2), loose_codes()
+    pool, folding = Pool(CropMaker(job.corpus), size=60_000, uses=2), loose_codes()
     by_width: dict[int, list[Crop]] = defaultdict(list)
 
     def next_batch(rng: Random) -> list[Crop]:

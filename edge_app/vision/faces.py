@@ -25,9 +25,41 @@ class Face(IntEnum):
     SYMBOL = 16
     LETTERED_PANEL = 17
     OBSCURED_LIMIT = 18
+    STRUCK_LIMIT = 19
+    BLACK_RING = 20
+    WIDTH_LIMIT = 21
+    LENGTH_LIMIT = 22
+    TOWN_ENTRY = 23
+    TOWN_EXIT = 24
+    HOME_ZONE = 25
+    HOME_ZONE_END = 26
+    MOTORWAY = 27
+    MOTORWAY_END = 28
+    SIGN_BACK = 29
+    NUMBER_PLATE = 30
+    VEHICLE = 31
+    """The answer on the wide view around a sticker."""
+
+
+class Mark(IntEnum):
+    """What may be printed with a limit, on its face, its board or a plate. The output channels of `post.onnx`."""
+
+    NOTHING = 0
+    PRINT = 1
+    UNIT = 2
+    LORRY = 3
+    TRAILER = 4
+    BUS = 5
+    WET = 6
+    SNOW = 7
+    ARROW_ASIDE = 8
+    ARROW_ALONG = 9
+    CAMERA = 10
+    SYMBOL = 11
 
 
 LIMIT_FACES = (Face.ROUND_LIMIT, Face.SPEED_LIMIT_PANEL, Face.MAXIMUM_PANEL)
+STRUCK_FACES = (Face.LIMIT_END, Face.STRUCK_LIMIT, Face.TOWN_EXIT)
 WORDLESS_FACES = (Face.SYMBOL, Face.YIELD)
 NO_DIGIT = 10
 """The class of an empty hundreds, tens or units place."""

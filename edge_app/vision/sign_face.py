@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from edge_app.findings import SignRegion, Yuv
-from edge_app.geometry import Box, grow
+from edge_app.geometry import Box, around, centre, grow
 from edge_app.inference import Model, softmax
 from edge_app.picture import Picture
 from edge_app.vision.colour import colour_name, median_colour
@@ -14,6 +14,7 @@ from edge_app.vision.thog import Floats
 
 SIDE_PX = 48
 _MARGIN = 0.1
+_MOUNTING_FACES = 10
 _FLANKS = np.ix_(np.arange(20, 28), np.array([10, 12, 35, 37]))
 """Left and right of the middle: inside any shape of sign, and mostly clear of its symbol."""
 _SURROUND = np.ix_(np.arange(20, 28), np.array([0, 1, 46, 47]))
@@ -24,6 +25,11 @@ _LEAST_REDNESS, _GREENEST_RIM = 1.5, 121
 
 def face_patch(picture: Picture, box: Box) -> Picture:
     return picture.patch(grow(box, _MARGIN * box[2], _MARGIN * box[3]), (SIDE_PX, SIDE_PX))
+
+
+def mounting_window(face: Box) -> Box:
+    """Wide enough to take in most of a lorry's back around a sticker."""
+    return around(*centre(face), _MOUNTING_FACES * face[3], _MOUNTING_FACES * face[3])
 
 
 def _number(digits: list[int]) -> int | None:

@@ -17,7 +17,7 @@ from edge_app.config import CameraConfig, Config
 from edge_app.messages import FrameMessage, LimitMessage, SignMessage
 from edge_app.runtime.replay import replay
 from edge_app.vision.faces import Face
-from scripts.rendering import drive, signs
+from scripts.rendering import blanks, drive, limits, orders, other_signs
 from scripts.rendering.sprite import Sprite
 from scripts.training.datasets import photos
 
@@ -28,14 +28,14 @@ SLOW_MS = 300
 ROADS = {"city": (14.0, 0.62, 3.0), "motorway": (33.0, 1.2, 6.0)}
 """Metres a second, a sign's width, and how far to the side it stands."""
 LIMITS = {
-    "round": (signs.round_limit, 140, "km/h"),
-    "speed_limit": (signs.speed_limit_panel, 85, "mph"),
-    "maximum": (signs.maximum_panel, 120, "km/h"),
+    "round": (limits.round_limit, 140, "km/h"),
+    "speed_limit": (limits.speed_limit_panel, 85, "mph"),
+    "maximum": (limits.maximum_panel, 120, "km/h"),
 }
 
 
-def plain_panel(rng: Random, rows: list[signs.Row]) -> Sprite:
-    return signs.white_panel(rng, rows, Face.LETTERED_PANEL)
+def plain_panel(rng: Random, rows: list[blanks.Row]) -> Sprite:
+    return blanks.white_panel(rng, rows, Face.LETTERED_PANEL)
 
 
 def fives(rng: Random, highest: int) -> int:
@@ -43,22 +43,22 @@ def fives(rng: Random, highest: int) -> int:
 
 
 LOOK_ALIKES = {
-    "route": lambda rng: [signs.route(rng)],
-    "junction": lambda rng: [signs.junction_number(rng)],
-    "exit": lambda rng: [plain_panel(rng, signs.small("EXIT") + signs.large(fives(rng, 95)))],
-    "height": lambda rng: [signs.size_limit(rng)],
-    "weight": lambda rng: [signs.weight_limit(rng)],
-    "advisory": lambda rng: [signs.advisory(rng)],
-    "minimum": lambda rng: [signs.minimum(rng)],
-    "ahead": lambda rng: [signs.limit_ahead(rng)],
-    "end": lambda rng: [signs.limit_end(rng)],
-    "price": lambda rng: [plain_panel(rng, signs.small("ONLY") + signs.large(f"${fives(rng, 95)}"))],
-    "hidden": lambda rng: [signs.obscured_limit(rng)],
-    "school": lambda rng: [plain_panel(rng, signs.small("SCHOOL")), signs.speed_limit_panel(rng, fives(rng, 30))],
+    "route": lambda rng: [other_signs.route(rng)],
+    "junction": lambda rng: [other_signs.junction_number(rng)],
+    "exit": lambda rng: [plain_panel(rng, blanks.small("EXIT") + blanks.large(fives(rng, 95)))],
+    "height": lambda rng: [orders.height_limit(rng)],
+    "weight": lambda rng: [orders.weight_limit(rng)],
+    "advisory": lambda rng: [limits.advisory(rng)],
+    "minimum": lambda rng: [limits.minimum(rng)],
+    "ahead": lambda rng: [limits.limit_ahead(rng)],
+    "end": lambda rng: [limits.limit_end(rng)],
+    "price": lambda rng: [plain_panel(rng, blanks.small("ONLY") + blanks.large(f"${fives(rng, 95)}"))],
+    "hidden": lambda rng: [limits.obscured_limit(rng)],
+    "school": lambda rng: [plain_panel(rng, blanks.small("SCHOOL")), limits.speed_limit_panel(rng, fives(rng, 30))],
 }
 ON_A_LORRY = {
     "sticker": lambda rng: (
-        [signs.round_limit(rng, v) for v in rng.sample((60, 70, 80, 90, 100), rng.randint(1, 3))],
+        [limits.round_limit(rng, v) for v in rng.sample((60, 70, 80, 90, 100), rng.randint(1, 3))],
         0.25,
     ),
     "plate": lambda rng: ([plain_panel(rng, [(f"KA {fives(rng, 130)}", 0.2)])], 0.5),

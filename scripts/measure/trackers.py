@@ -20,7 +20,7 @@ from edge_app.evaluation.running import measure
 from edge_app.evaluation.sets import load_set
 from edge_app.vision.faces import Face
 from scripts.measure.tables import DRIVE_COLUMNS, cells, print_header, print_row
-from scripts.rendering import drive, signs
+from scripts.rendering import blanks, drive, limits, paints
 from scripts.rendering.drive_truth import frame_label
 from scripts.rendering.sprite import Sprite
 from scripts.rendering.vocabulary import ROAD_WORDS
@@ -47,16 +47,16 @@ LONG_WORDS = [word for word in ROAD_WORDS if 3 < len(word) < 9 and word.isascii(
 def any_sign(rng: Random, index: int) -> tuple[Sprite, float]:
     """With its width in metres. One in three is a limit, and the rest are boards of words."""
     if index % 3 == 0:
-        draw = signs.round_limit if index % 2 else signs.speed_limit_panel
+        draw = limits.round_limit if index % 2 else limits.speed_limit_panel
         return draw(rng, 10 * rng.randint(3, 8)), 1.1
     rows = [(word, 0.15) for word in rng.sample(LONG_WORDS, rng.randint(2, 3))]
     ground, ink = rng.choice((("green", "white"), ("blue", "white"), ("yellow", "black"), ("white", "black")))
-    return signs.panel(rng, rows, signs.paint(rng, ground), signs.paint(rng, ink), Face.LETTERED_PANEL), 2.4
+    return blanks.panel(rng, rows, paints.paint(rng, ground), paints.paint(rng, ink), Face.LETTERED_PANEL), 2.4
 
 
 def pole(rng: Random, right: float, ahead: float) -> drive.Prop:
     sprite = Sprite.blank(16, 320, Face.NOT_A_SIGN)
-    sprite.board(0, 1, signs.paint(rng, "grey", "black"))
+    sprite.board(0, 1, paints.paint(rng, "grey", "black"))
     return drive.Prop(sprite, 0.35, right, 3.5, ahead)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from edge_app.picture import Size
 from edge_app.vision.faces import Face
-from scripts.rendering.signs import paint
+from scripts.rendering.paints import paint
 from scripts.rendering.sprite import Sprite, corners, paste, placement
 
 FPS = 30

@@ -12,6 +12,8 @@ import numpy as np
 from fontTools.ttLib import TTFont
 from PIL import Image, ImageDraw, ImageFont
 
+from edge_app.errors import SignTrackError
+
 FONT_ROOT, TEX_FONT_ROOT = Path("/usr/share/fonts"), Path("/usr/share/texlive/texmf-dist/fonts")
 CAP_PX = 40
 BASELINE_PX = 56
@@ -69,18 +71,21 @@ class Font:
         return self._glyphs[character]
 
 
+def font_paths(package: str) -> list[Path]:
+    system, tex = FONT_ROOT.glob(f"*type/{package}/**/*.[ot]t[fc]"), TEX_FONT_ROOT.glob(f"*type/*/{package}/*.[ot]tf")
+    paths = sorted([*system, *tex])
+    if not paths:
+        raise SignTrackError(f"no '{package}' fonts: install the packages listed in docs/training.md")
+    return paths
+
+
 @cache
 def fonts(family: str) -> list[list[Font]]:
     """The fonts of each package in a family; drawing a package first keeps large ones from dominating."""
-    packages = []
-    for name in FAMILIES[family]:
-        paths = sorted(
-            [*FONT_ROOT.glob(f"*type/{name}/**/*.[ot]t[fc]"), *TEX_FONT_ROOT.glob(f"*type/*/{name}/*.[ot]tf")]
-        )
-        if not paths:
-            raise SystemExit(f"no '{name}' fonts: install the packages listed in docs/training.md")
-        packages.append([Font(p) for p in paths if not any(part in p.name for part in NOT_LETTERING)])
-    return packages
+    return [
+        [Font(path) for path in font_paths(package) if not any(part in path.name for part in NOT_LETTERING)]
+        for package in FAMILIES[family]
+    ]
 
 
 def pick_font(rng: Random, text: str, family: str | None = None) -> Font:

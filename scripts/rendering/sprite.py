@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from edge_app.vision.faces import Face
+from edge_app.vision.faces import Face, Mark
 from scripts.rendering.lettering import BASELINE_PX, CAP_PX, Font, set_line
 
 Colour = tuple[int, int, int]
@@ -38,6 +38,10 @@ class Sprite:
     words: list[tuple[str, np.ndarray]] = field(default_factory=list)
     in_the_clear: np.ndarray | None = None
     """The corners of the larger part that nothing covers."""
+    marks: list[tuple[Mark, np.ndarray]] = field(default_factory=list)
+    """The pictograms, each with its corners."""
+    face_corners: np.ndarray | None = None
+    """Where the face is, on a sprite that holds more than the face."""
 
     @classmethod
     def blank(cls, width: float, height: float, face: Face, value: int | None = None) -> Sprite:
@@ -50,6 +54,35 @@ class Sprite:
     @property
     def height(self) -> int:
         return self.pixels.shape[0]
+
+    @property
+    def face_outline(self) -> np.ndarray:
+        """Points around the face."""
+        if self.face_corners is not None:
+            return self.face_corners
+        alpha = np.ascontiguousarray(self.pixels[::2, ::2, 3] > 127).view(np.uint8)
+        contours, _ = cv2.findContours(alpha, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        return np.concatenate(contours)[:, 0] * 2.0 + 1
+
+    def mark(self, kind: Mark, x: float, y: float, width: float, height: float) -> None:
+        self.marks.append((kind, corners(x - width / 2, y - height / 2, x + width / 2, y + height / 2)))
+
+    def round_off(self, diameter_px: int) -> None:
+        """Rounds the sharp corners of the outline."""
+        brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter_px, diameter_px))
+        kept = cv2.morphologyEx(self.pixels[..., 3], cv2.MORPH_OPEN, brush, borderValue=0)
+        self.pixels[kept == 0] = 0
+
+    def stencil(self, mask: np.ndarray, left: int, top: int, colour: Colour) -> bool:
+        """Paints through `mask`. False if it falls outside the sprite."""
+        target = self.pixels[max(top, 0) : top + mask.shape[0], max(left, 0) : left + mask.shape[1]]
+        mask = mask[max(-top, 0) :, max(-left, 0) :][: target.shape[0], : target.shape[1]]
+        if mask.size:
+            alpha = mask.astype(np.float32) / 255
+            ink = np.empty_like(target)
+            ink[:] = (*colour, 255)
+            target[:] = cv2.blendLinear(ink, target, alpha, 1 - alpha)
+        return bool(mask.size)
 
     def polygon(self, points: np.ndarray | list[tuple[float, float]], colour: Colour) -> None:
         fixed = np.round((np.asarray(points) - 0.5) * 2**SUBPIXEL_BITS).astype(np.int32)
@@ -96,26 +129,24 @@ class Sprite:
         size = np.maximum(np.round(scale * line.mask.shape[::-1]).astype(int), 1)
         mask = cv2.resize(line.mask, size, interpolation=cv2.INTER_AREA if scale_x < 0.7 else cv2.INTER_LINEAR)
         left, top = round(centre[0] - size[0] / 2), round(centre[1] - (BASELINE_PX - CAP_PX / 2) * scale[1])
-        target = self.pixels[max(top, 0) : top + size[1], max(left, 0) : left + size[0]]
-        mask = mask[max(-top, 0) :, max(-left, 0) :][: target.shape[0], : target.shape[1]]
-        if mask.size:
-            alpha = mask.astype(np.float32) / 255
-            ink = np.empty_like(target)
-            ink[:] = (*colour, 255)
-            target[:] = cv2.blendLinear(ink, target, alpha, 1 - alpha)
+        if self.stencil(mask, left, top, colour):
             self.words += [(word, corners(*box) * scale + (left, top)) for word, box in line.words]
 
-    def add(self, other: Sprite, x: float, y: float, width: float) -> None:
-        """Paint `other`, `width` pixels wide, centred on (x, y)."""
+    def add(
+        self, other: Sprite, x: float, y: float, width: float, as_face: bool = False, labelled: bool = True
+    ) -> None:
+        """Paint `other`, `width` pixels wide, centred on (x, y). With `as_face`, its face becomes this sprite's."""
         matrix = placement(other, (x, y), width)
         paste(self.pixels, other, matrix)
-        self.words += [(word, project(quad, matrix)) for word, quad in other.words]
+        if labelled:
+            self.words += [(word, project(quad, matrix)) for word, quad in other.words]
+            self.marks += [(kind, project(quad, matrix)) for kind, quad in other.marks]
+        if as_face:
+            self.face, self.value, self.face_corners = other.face, other.value, project(other.face_outline, matrix)
 
     def outline(self, matrix: np.ndarray) -> tuple[float, float, float, float]:
-        """The box around the opaque part once it is placed."""
-        alpha = np.ascontiguousarray(self.pixels[::2, ::2, 3] > 127).view(np.uint8)
-        contours, _ = cv2.findContours(alpha, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        return bounds(project(np.concatenate(contours)[:, 0] * 2.0 + 1, matrix))
+        """The box around the face once it is placed."""
+        return bounds(project(self.face_outline, matrix))
 
 
 def placement(

@@ -11,6 +11,7 @@ from random import Random
 
 import wordfreq
 
+from edge_app.errors import SignTrackError
 from edge_app.reading.alphabet import ALPHABET
 
 DICTIONARY = Path("/usr/share/dict/words")
@@ -53,6 +54,8 @@ LATIN_LOOKALIKES = frozenset("аеорсухАВЕЗКМНОРСТУХοινυκ
 @cache
 def dictionary() -> list[list[str]]:
     """Words by length, so that short ones are drawn as often as signs use them."""
+    if not DICTIONARY.exists():
+        raise SignTrackError(f"no word list at {DICTIONARY}: install the packages listed in docs/training.md")
     words = [w for w in DICTIONARY.read_text("utf-8").split() if w.isascii() and w.isalpha()]
     return [[w for w in words if len(w) == length] for length in range(2, 13)]
 

@@ -19,7 +19,9 @@ from edge_app.geometry import Box, shared_area
 
 Label = dict[str, Any]
 ROAD_SETS = ("gtsdb", "us_limits", "backgrounds")
-FREE_SETS = ("eu_limits",)
+FREE_SETS = ("eu_limits", "australia", "indonesia")
+"""CC0 and CC BY."""
+_REGIONS = {"us_limits": "US", "australia": "AU", "indonesia": "ID"}
 PUBLIC_SETS = (*ROAD_SETS, *FREE_SETS, "gtsrb", "icdar2003", "icdar2015", "svt", "words")
 
 
@@ -80,11 +82,14 @@ class Corpus:
             raise SignTrackError(f"none of these sets is yours or freely licensed ({', '.join(FREE_SETS)})")
 
     def region_of(self, name: str) -> str:
-        return self.region if name in self.own else "US" if name == "us_limits" else "DE"
+        return self.region if name in self.own else _REGIONS.get(name, "DE")
 
     def names(self, public: Iterable[str]) -> list[str]:
         """Those of `public` that are here, and the user's own."""
         return [name for name in (*public, *self.own) if name in self.sets]
+
+    def photos_of(self, name: str) -> list[Photo]:
+        return photos(self.sets[name])
 
     def photos(self, public: Iterable[str], split: str = "train") -> list[Photo]:
         return [photo for name in self.names(public) for photo in photos(self.sets[name], split)]
@@ -98,7 +103,7 @@ class Corpus:
     def empty_patch(self, rng: Random, width: int, height: int) -> np.ndarray:
         """A piece of scenery with nothing labelled in it, or plain grey where the pictures have none."""
         for _ in range(100):
-            photo = rng.choice(photos(self.sets[rng.choice(self.names(ROAD_SETS) or list(self.sets))]))
+            photo = rng.choice(self.photos_of(rng.choice(self.names((*ROAD_SETS, *FREE_SETS)) or list(self.sets))))
             (rows, columns), scale = photo.bgr.shape[:2], rng.uniform(0.4, 1.8)
             w, h = max(min(round(width * scale), columns), 1), max(min(round(height * scale), rows), 1)
             x, y = rng.randint(0, columns - w), rng.randint(0, (rows - h) * 3 // 4)

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
-from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -15,30 +14,13 @@ from torch import Tensor, nn
 
 from edge_app.assets import int8_twin
 from scripts.training.job import Job
+from scripts.training.pool import Pool
 from scripts.training.quantise import quantise
 from scripts.training.warm_start import load_exported
 
-Sample = TypeVar("Sample")
 WARM_UP_STEPS = 100
 CHECKPOINT_STEPS = 500
 FINE_TUNING_RATE = 0.4
-
-
-class Pool(Generic[Sample]):
-    """Serves each rendered sample about `uses` times, since rendering costs as much as learning."""
-
-    def __init__(self, render: Callable[[Random], Sample], size: int, uses: float) -> None:
-        self._render, self._size, self._uses = render, size, uses
-        self._samples: list[Sample] = []
-
-    def draw(self, rng: Random) -> Sample:
-        if len(self._samples) < self._size:
-            self._samples.append(self._render(rng))
-            return self._samples[-1]
-        index = rng.randrange(self._size)
-        if rng.random() * self._uses < 1:
-            self._samples[index] = self._render(rng)
-        return self._samples[index]
 
 
 def stack(samples: Sequence[Sequence[np.ndarray]]) -> list[Tensor]:

@@ -1,4 +1,4 @@
-"""The three nets. Plain convolutions in multiples of 16 channels are what CPUs run fastest."""
+"""The nets. Plain convolutions in multiples of 16 channels are what CPUs run fastest."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from edge_app.reading.alphabet import ALPHABET
-from edge_app.vision.faces import NO_DIGIT, Face
+from edge_app.vision.faces import NO_DIGIT, Face, Mark
+from edge_app.vision.post import INPUT_SIZE
 
 Pair = int | tuple[int, int]
 
@@ -97,6 +98,30 @@ class SignFaceNet(nn.Module):
         luma, contrast = standardise(luma)
         features = self.body(self.stem(luma, (chroma.float() - 128) / (contrast + 6))).flatten(1)
         return self.head_face(features), self.head_digits(features).reshape(-1, 3, NO_DIGIT + 1)
+
+
+class PostNet(nn.Module):
+    """Logits of the mark in each cell of the picture around a limit, whose face is always in the same place."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = YuvStem(32, 4)
+        self.near = Residual(32)
+        self.down8 = nn.Sequential(conv(32, 48, stride=2), Residual(48))
+        self.down16 = conv(48, 64, stride=2)
+        self.place = nn.Parameter(torch.zeros(64 * (INPUT_SIZE[0] // 16) * (INPUT_SIZE[1] // 16)))
+        self.far = nn.Sequential(Residual(64, depth=2), Residual(64, depth=2), conv(64, 48, 1))
+        self.mix8 = nn.Sequential(Residual(48), conv(48, 32, 1))
+        self.mix4 = conv(32, 16)
+        self.head = nn.Conv2d(16, len(Mark), 1)
+        nn.init.constant_(self.head.bias[:1], 5.0)
+
+    def forward(self, luma: Tensor, chroma: Tensor) -> tuple[Tensor]:
+        luma, contrast = standardise(luma)
+        at4 = self.near(self.stem(luma, (chroma.float() - 128) / (contrast + 6)))
+        at8 = self.down8(at4)
+        at16 = self.far(self.down16(at8) + self.place.reshape(1, 64, INPUT_SIZE[1] // 16, INPUT_SIZE[0] // 16))
+        return (self.head(self.mix4(at4 + doubled(self.mix8(at8 + doubled(at16))))),)
 
 
 class ReaderNet(nn.Module):

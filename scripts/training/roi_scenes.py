@@ -10,16 +10,20 @@ import cv2
 import numpy as np
 
 from edge_app.geometry import Box, centre, covered, grow, shared_area
-from edge_app.vision.faces import Face
-from scripts.rendering import damage, signs
+from edge_app.vision.faces import STRUCK_FACES, Face
+from scripts.rendering import damage, not_signs, other_signs, paints, posts, signs
 from scripts.rendering.sprite import Sprite, bounds, corners, paste, placement, project
 from scripts.training.datasets import Corpus, Label, Photo, photos
-from scripts.training.loop import Pool
+from scripts.training.pool import Pool
 
 SIDE = 256
-SOURCES = {"gtsdb": 27, "us_limits": 11, "backgrounds": 10, "eu_limits": 8, "icdar2003": 20, "icdar2015": 12, "svt": 6}
+SOURCES = {
+    "gtsdb": 22, "us_limits": 9, "backgrounds": 8, "eu_limits": 7, "australia": 6, "indonesia": 5, "icdar2003": 20,
+    "icdar2015": 11, "svt": 6,
+}  # fmt: skip
 PLAIN_WEIGHT = 6
-PARTLY_LABELLED_TEXT, PARTLY_LABELLED_SIGNS = ("svt", "eu_limits"), ("svt", "eu_limits", "icdar2015", "icdar2003")
+PARTLY_LABELLED_TEXT = ("svt", "eu_limits", "australia", "indonesia")
+PARTLY_LABELLED_SIGNS = ("svt", "eu_limits", "indonesia", "icdar2015", "icdar2003")
 UNLABELLED_WEIGHT = 0.1
 """How firmly a pixel counts as empty in a set whose labels are known to be incomplete."""
 
@@ -41,19 +45,23 @@ def log_uniform(rng: Random, low: float, high: float) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
+def any_sign_or_post(rng: Random) -> Sprite:
+    return posts.any_post(rng) if rng.random() < 0.15 else signs.any_sign(rng)
+
+
 class SceneMaker:
     def __init__(self, corpus: Corpus, unlabelled_text: dict[str, list[Label]]) -> None:
         self._corpus, self._sources, self._unlabelled_text = corpus, corpus.shares(SOURCES), unlabelled_text
-        self._signs, self._blocks = Pool(signs.any_sign, 1500, 5), Pool(signs.text_block, 1500, 5)
-        self._clutter, self._words = Pool(signs.clutter, 200, 5), Pool(self._photographed_word, 1500, 3)
-        self._plaques = Pool(signs.plaque, 300, 5)
+        self._signs, self._blocks = Pool(any_sign_or_post, 1500, 5), Pool(not_signs.text_block, 1500, 5)
+        self._clutter, self._words = Pool(not_signs.clutter, 200, 5), Pool(self._photographed_word, 1500, 3)
+        self._plaques = Pool(other_signs.plaque, 300, 5)
         # ICDAR 2015's crops are already in its scenes, and are framed too loosely to give a box.
         self._word_photos = [photo.bgr for photo in corpus.photos(["words"]) if "iiit" in photo.key]
 
     def __call__(self, rng: Random) -> Scene:
         source = rng.choices([*self._sources, None], [*self._sources.values(), PLAIN_WEIGHT])[0]
         if source is None:
-            wall = np.full((SIDE, SIDE, 3), signs.any_colour(rng), np.uint8)
+            wall = np.full((SIDE, SIDE, 3), paints.any_colour(rng), np.uint8)
             scene = Scene(damage.shade(rng, wall, 0.2))
         else:
             scene = self._from_photo(rng, source, rng.choice(photos(self._corpus.sets[source])))
@@ -95,7 +103,7 @@ class SceneMaker:
         matrix = np.column_stack([linear, SIDE / 2 - linear @ (x, y)])
         shift = matrix[:, 2] + linear @ (left + 0.5, top + 0.5) - 0.5
         scene = Scene(
-            cv2.warpAffine(window, np.column_stack([linear, shift]), (SIDE, SIDE), borderValue=signs.any_colour(rng))
+            cv2.warpAffine(window, np.column_stack([linear, shift]), (SIDE, SIDE), borderValue=paints.any_colour(rng))
         )
 
         def quad(box: Box) -> np.ndarray:
@@ -110,7 +118,9 @@ class SceneMaker:
                 scene.words.append(quad(word["box"]))
         for sign in photo.signs:
             box = bounds(quad(sign["box"]))
-            scene.signs.append(box)
+            # Those two sets box traffic lights, and whole boards of signs, as they box a face.
+            is_a_face = source != "australia" and (source != "indonesia" or not sign.get("ignore"))
+            (scene.signs if is_a_face else scene.unsure_signs).append(box)
             scene.unsure_words.append(box)
             if source != "gtsdb":  # plaques and neighbours on the same post are not labelled
                 scene.unsure_signs.append(grow(box, box[2] * 0.3, box[3] * 1.3))
@@ -147,7 +157,7 @@ class SceneMaker:
         width = (
             sprite.width * log_uniform(rng, 6, 64) / 32
             if pool in (self._blocks, self._words)
-            else log_uniform(rng, 12, 150)
+            else log_uniform(rng, 12, 150) * max(sprite.width / 160, 1)
         )
         spot = rng.uniform(10, SIDE - 10), rng.uniform(10, SIDE - 10)
         placed = self._place(rng, scene, sprite, spot, width, post=pool is self._signs)
@@ -160,7 +170,7 @@ class SceneMaker:
     def _place(
         self, rng: Random, scene: Scene, sprite: Sprite, spot: tuple[float, float], width: float, post: bool
     ) -> Box | None:
-        roll = rng.gauss(0, 2) if rng.random() < 0.8 else rng.uniform(-17, 17)
+        roll = rng.gauss(0, 2) if rng.random() < 0.8 else rng.uniform(-32, 32) * (1 if sprite.face else 0.6)
         squeeze = rng.uniform(0.55, 1) if rng.random() < 0.3 else rng.uniform(0.92, 1.1)
         matrix = placement(sprite, spot, width, roll, squeeze, (rng.gauss(0, 0.04), rng.gauss(0, 0.04)))
         box = (
@@ -196,8 +206,11 @@ class SceneMaker:
                 scene.words.append(placed)
             else:  # bare lettering that is lost in its background
                 scene.unsure_words.append(bounds(placed))
-        if sprite.face is Face.OBSCURED_LIMIT:
-            scene.unsure_words.append(box)
+        whole = bounds(project(corners(0, 0, sprite.width, sprite.height), matrix))
+        if sprite.face in (Face.OBSCURED_LIMIT, *STRUCK_FACES) or sprite.height > 2 * sprite.width:
+            scene.unsure_words.append(whole)
+        if sprite.face_corners is not None:  # a board or a post: only the limit's own face must be boxed
+            scene.unsure_signs.append(whole)
         if sprite.face:
             scene.signs.append(box)
         elif sprite.words:

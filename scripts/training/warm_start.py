@@ -45,6 +45,9 @@ def load_exported(net: nn.Module, path: Path, run_a_batch: Callable[[], object])
         for module in net.modules()
         if isinstance(module, nn.Conv2d | nn.Linear | nn.BatchNorm2d)
     ]
+    for name, parameter in net.named_parameters(recurse=False):  # export may rename it, but keeps its size
+        sized = next(tensor for tensor in stored.values() if tensor.numel() == parameter.numel())
+        parameter.copy_(stored.get(name, sized).flatten())
     run_a_batch()
     for hook in hooks:
         hook.remove()

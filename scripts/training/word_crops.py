@@ -13,7 +13,8 @@ from edge_app.geometry import Box, grow
 from edge_app.picture import resample
 from edge_app.reading import crops
 from edge_app.reading.alphabet import ALPHABET, FOREIGN
-from scripts.rendering import damage, signs, vocabulary
+from edge_app.vision.faces import STRUCK_FACES
+from scripts.rendering import damage, not_signs, signs, vocabulary
 from scripts.rendering.lettering import CAP_PX, LINE_PX, pick_font, set_line
 from scripts.rendering.sprite import bounds, paste, placement, project
 from scripts.training.datasets import Corpus, is_panel, photos
@@ -117,12 +118,12 @@ class CropMaker:
         width = rng.randint(2, 9) * crops.WIDTH_STEP_PX
         bgr = self._corpus.empty_patch(rng, width, crops.HEIGHT_PX)
         if rng.random() < 0.4:
-            sprite = signs.clutter(rng)
+            sprite = not_signs.clutter(rng)
             paste(bgr, sprite, placement(sprite, (width / 2, crops.HEIGHT_PX / 2), rng.uniform(60, 260)))
         return Crop(damage.degrade(rng, grey(bgr), 1.2), "")
 
     def _on_a_sign(self, rng: Random) -> Crop:
-        while not (sprite := signs.any_sign(rng)).words or sprite.face is signs.Face.LIMIT_END:
+        while not (sprite := signs.any_sign(rng)).words or sprite.face in STRUCK_FACES:
             pass
         text, quad = sprite.words[-1] if rng.random() < 0.6 else rng.choice(sprite.words)
         height = rng.uniform(6.5, 14) if rng.random() < 0.7 else rng.uniform(14, 26)
