@@ -10,9 +10,9 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from edge_app.assets import MODELS
-from edge_app.camera.address import is_live
+from edge_app.camera_address import is_live
+from edge_app.countries import country_code
 from edge_app.messages import DEFAULT_ENDPOINT, Share
-from edge_app.reading.countries import country_code
 from edge_app.toml_file import load_toml
 
 Seconds = Annotated[float, Meta(gt=0, le=7 * 86400)]
@@ -59,6 +59,10 @@ class DetectionConfig(Struct, frozen=True):
 class TrackingConfig(Struct, frozen=True):
     method: Literal["thog", "hsv", "detection", "centroid"] = "thog"
     votes: bool = True
+
+    @property
+    def detects_every_frame(self) -> bool:
+        return self.method == "detection"
 
 
 class InferenceConfig(Struct, frozen=True):

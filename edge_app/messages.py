@@ -22,6 +22,7 @@ SignKind = Literal[
 ]  # fmt: skip
 FrameStatus = Literal["tracked", "predicted", "missed"]
 StageState = Literal["starting", "running", "restarting", "crash_loop"]
+StageRole = Literal["every_frame", "detection", "input", "archive"]
 CameraState = Literal["connecting", "ok", "frozen", "black", "covered", "disconnected", "ended"]
 UnknownReason = Literal["no_sign_yet", "ended", "expired", "blind", "ambiguous"]
 
@@ -170,6 +171,7 @@ class StageHealth(Struct, frozen=True):
     processed: int
     times: Times
     provider: str | None
+    role: StageRole | None = None
 
 
 class CameraHealth(Struct, frozen=True):
@@ -234,7 +236,7 @@ class HealthMessage(Message, frozen=True, kw_only=True):
     @property
     def stages_down(self) -> int:
         """Among those that the answers depend on."""
-        return sum(stage.state != "running" for name, stage in self.stages.items() if name != "recorder")
+        return sum(stage.state != "running" for stage in self.stages.values() if stage.role != "archive")
 
 
 TOPICS: dict[str, type[Message]] = {

@@ -16,7 +16,7 @@ from edge_app.picture import Picture
 from edge_app.reading import crops
 from edge_app.reading.alphabet import plain
 from edge_app.reading.reader import ShippedReader, log_odds
-from edge_app.reading.rules import load_rules
+from edge_app.signs.rules import load_rules
 from scripts.training.datasets import Corpus
 from scripts.training.word_crops import RealWord, real_words
 

@@ -9,16 +9,16 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-PYTHON = ROOT / ".venv/bin/python"
+PROGRAMS = ROOT / ".venv/bin"
 TASKS = {
-    "demo": (".", [["edge_app", "demo"]]),
+    "demo": (".", [["signtrack", "demo"]]),
     "test": (".[test]", [["pytest", "--numprocesses=2", "--dist=worksteal", *sys.argv[2:]]]),
-    "lint": (".[lint]", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
+    "lint": (".[lint]", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]),
 }
 
 
-def run_module(*arguments: str) -> None:
-    if status := subprocess.call([PYTHON, "-m", *arguments], cwd=ROOT):
+def run(program: str, *arguments: str) -> None:
+    if status := subprocess.call([PROGRAMS / program, *arguments], cwd=ROOT):
         sys.exit(status)
 
 
@@ -30,10 +30,10 @@ def main() -> None:
     if not installed.exists() or installed.read_bytes() != wanted:
         print("Installing into .venv ...", flush=True)
         venv.create(ROOT / ".venv", with_pip=True, symlinks=True)
-        run_module("pip", "install", "--quiet", "--disable-pip-version-check", "--editable", requirement)
+        run("pip", "install", "--quiet", "--disable-pip-version-check", "--editable", requirement)
         installed.write_bytes(wanted)
     for command in commands:
-        run_module(*command)
+        run(*command)
 
 
 if __name__ == "__main__":

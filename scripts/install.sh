@@ -96,14 +96,14 @@ draft_config() {
     # A camera URL in it may hold a password.
     if [[ -f $etc/config.toml ]]; then install -m 640 "$etc/config.toml" "$draft"; else install -m 640 "$shipped/config.toml" "$draft"; fi
     [[ -n $root ]] || chgrp signtrack "$draft"
-    "$release/bin/python" -I -m edge_app.runtime.installation settle "$draft" "$region" "${argus:+/run/signtrack/restart-camera}"
+    "$release/bin/python" -I -m edge_app.setup.installation settle "$draft" "$region" "${argus:+/run/signtrack/restart-camera}"
 }
 
 warm_caches() {
     mkdir -p "$cache"
     [[ -n $root ]] || chown -R signtrack: "$cache"
     (cd / && as_service env NUMBA_CACHE_DIR="$cache/numba" XDG_CACHE_HOME="$cache" \
-        "$release/bin/python" -I -m edge_app.runtime.installation warm "$etc/config.toml.new")
+        "$release/bin/python" -I -m edge_app.setup.installation warm "$etc/config.toml.new")
 }
 
 switch_over() {

@@ -108,7 +108,7 @@ def test_limit_signs_and_heartbeat_reach_both_buses_and_survive_an_ignition_cycl
     with Observer("--source", empty_road, "--config", config) as observer:
         assert observer.until_exit() == 0
     assert last_limits(can, serial) == [("remembered", 35, False)] * 2
-    assert all(limit["state"] == "remembered" and 0 < limit["age_s"] < 120 for limit in observer.on("limit"))
+    assert {(limit["state"], 0 < limit["age_s"] < 120) for limit in observer.on("limit")} == {("remembered", True)}
 
 
 @pytest.mark.parametrize(

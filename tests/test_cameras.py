@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 import pytest
 
-from edge_app.camera.address import redact
 from edge_app.camera.watch import PictureWatch
+from edge_app.camera_address import redact
 from scripts.measure.observer import Observer
 from tests.pictures import scenery
 from tests.support import ROOT, eventually, free_port, needs

@@ -12,12 +12,11 @@ from msgspec.structs import replace
 from edge_app.assets import MODELS
 from edge_app.config import BudgetConfig, Config, DetectionConfig
 from edge_app.errors import SignTrackError
-from edge_app.findings import Findings, Strokes, WordRegion
 from edge_app.geometry import covered, grow, iou
 from edge_app.inference import Model
+from edge_app.memory.ring import FrameRing
+from edge_app.memory.state import SharedState
 from edge_app.picture import Picture
-from edge_app.runtime.board import Board
-from edge_app.runtime.ring import FrameRing
 from edge_app.runtime.still import StillReader
 from edge_app.stages import table
 from edge_app.stages.stage import Context
@@ -27,6 +26,7 @@ from edge_app.vision import letters
 from edge_app.vision.classical import blocks, stroke_filter, threshold
 from edge_app.vision.classical.detector import ClassicalDetector
 from edge_app.vision.colour import colour_name
+from edge_app.vision.findings import Findings, Strokes, WordRegion
 from edge_app.vision.validator import EVEN_BELIEF, evidence
 from scripts import train_stroke_filter
 from scripts.measure.observer import Observer
@@ -163,7 +163,7 @@ def test_a_huge_still_is_answered_in_its_own_pixels(variant):
 def test_a_frame_keeps_to_the_work_limits_and_the_vehicles_hints():
     page = Picture.from_bgr(np.tile(notice(height=20, size=(160, 60)), (4, 4, 1)))
     config = Config(detection=SWT, budget=BudgetConfig(max_regions=12))
-    stage = SwtStage("swt", Context(config, FrameRing(), Board(table.NAMES)))
+    stage = SwtStage("swt", Context(config, FrameRing(), SharedState(table.NAMES)))
 
     def words_after(*messages):
         for message in messages:

@@ -20,7 +20,7 @@ from edge_app.assets import MODELS
 from edge_app.config import CameraConfig, Config, ModelsConfig, SignsConfig
 from edge_app.fleet import processes, store
 from edge_app.fleet.drives import find_drives
-from edge_app.fleet.inventory import Entry, Stocktake
+from edge_app.fleet.inventory import Entry, InventoryBuilder
 from edge_app.fleet.inventory_files import writer_for
 from edge_app.fleet.job import Job, Keeping, Outcome, work
 from edge_app.fleet.saved_output import read_output
@@ -200,11 +200,11 @@ def event(name, identity=1, **changes):
 
 
 def write_inventory(path, messages, drive="a.mp4"):
-    stocktake, kind = Stocktake(drive), writer_for(path)
+    builder, kind = InventoryBuilder(drive), writer_for(path)
     with path.open("w", encoding=kind.encoding, newline="") as file:
         writer = kind(file)
         for message in messages:
-            for entry in stocktake.see(message):
+            for entry in builder.see(message):
                 writer.add(entry)
         writer.end()
     return path

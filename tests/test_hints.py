@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge_app.config import CameraConfig, Config, HintsConfig
+from edge_app.memory.ring import FrameRing
+from edge_app.memory.state import SharedState
 from edge_app.messages import Hint, HintsHealth, Position
-from edge_app.runtime.board import Board
 from edge_app.runtime.replay import replay
-from edge_app.runtime.ring import FrameRing
 from edge_app.stages import table
 from edge_app.stages.hints import MAX_BYTES, MOST_EACH_TICK, FreshHints
 from edge_app.stages.stage import Context
@@ -106,7 +106,7 @@ def test_any_message_is_counted_exactly_once(content):
 
 def test_the_stages_are_told_of_changes_and_staleness_and_reminded(tmp_path):
     config = Config(hints=HintsConfig(f"ipc://{tmp_path}/hints"))
-    stage = table.HINTS.build(Context(config, FrameRing(), Board(["hints"]), "run"))
+    stage = table.HINTS.build(Context(config, FrameRing(), SharedState(["hints"]), "run"))
     with sender(config.hints.endpoint) as socket:
         (hints,) = eventually(
             lambda: (

@@ -3,8 +3,8 @@ from hypothesis import strategies as st
 
 from edge_app.config import LimitConfig
 from edge_app.messages import TrackedSign
-from edge_app.reading.limit import CurrentLimit
-from edge_app.reading.passing import SignLog
+from edge_app.signs.limit import CurrentLimit
+from edge_app.signs.passing import SignLog
 
 STEP_NS = 100_000_000
 

@@ -1,12 +1,12 @@
 import pytest
 from msgspec.structs import replace
 
+from edge_app.countries import country_code, speed_unit
 from edge_app.errors import SignTrackError
-from edge_app.findings import Findings, SignRegion, WordRegion
-from edge_app.reading.countries import country_code, speed_unit
-from edge_app.reading.meaning import Interpreter, says_something
-from edge_app.reading.rules import load_rules
+from edge_app.signs.meaning import Interpreter, says_something
+from edge_app.signs.rules import load_rules
 from edge_app.vision.faces import Face
+from edge_app.vision.findings import Findings, SignRegion, WordRegion
 
 WHITE, YELLOW, GREEN, RED = (200, 128, 128), (190, 45, 155), (80, 120, 90), (80, 110, 200)
 

@@ -9,7 +9,6 @@ from onnx import helper, numpy_helper
 
 from edge_app.assets import MODELS
 from edge_app.errors import SignTrackError
-from edge_app.findings import WordRegion
 from edge_app.inference import Model
 from edge_app.picture import Picture
 from edge_app.reading.alphabet import ALPHABET, FOREIGN
@@ -17,7 +16,8 @@ from edge_app.reading.ctc import Decoder, spelling_probability
 from edge_app.reading.lexicon import Lexicon
 from edge_app.reading.paddle import PaddleReader
 from edge_app.reading.reader import ShippedReader
-from edge_app.reading.votes import WordRecord
+from edge_app.tracking.votes import WordRecord
+from edge_app.vision.findings import WordRegion
 from tests.pictures import bgr, lettering
 from tests.test_swt import ink_box
 

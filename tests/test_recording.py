@@ -22,11 +22,11 @@ from edge_app.camera.feed import file_shots
 from edge_app.camera.files import play
 from edge_app.config import CameraConfig, Config, RecordingConfig
 from edge_app.errors import SignTrackError
+from edge_app.memory.ring import FrameRef, FrameRing
+from edge_app.memory.state import SharedState
 from edge_app.recording.footage import AroundSigns
 from edge_app.recording.format import StoredPacket
 from edge_app.recording.reading import is_recording, stored_messages, with_recorded_region
-from edge_app.runtime.board import Board
-from edge_app.runtime.ring import FrameRef, FrameRing
 from edge_app.stages import table
 from edge_app.stages.stage import Context
 from edge_app.stages.topics import Footage, Published
@@ -62,7 +62,7 @@ def record(source, folder, lost=(), signs_at=(), camera=None, region=None, run="
     """The recorder stage, fed as the camera feeds it."""
     camera = CameraConfig(source=str(source), **camera or {})
     config = Config(region=region, camera=camera, recording=RecordingConfig(str(folder), **settings))
-    context = Context(config, FrameRing(), Board(["recorder"]), run)
+    context = Context(config, FrameRing(), SharedState(["recorder"]), run)
     recorder = table.RECORDER.build(context)
     for frame, shot in enumerate(file_shots(camera, 0, 2, not config.recording.encode)):
         ref = FrameRef(frame, START_NS + shot.time_ns, shot.picture.size, 0)

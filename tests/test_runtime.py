@@ -14,17 +14,17 @@ from hypothesis import strategies as st
 from edge_app.camera.files import play
 from edge_app.config import BudgetConfig, CameraConfig, Config
 from edge_app.errors import SignTrackError
+from edge_app.memory.ring import SLOTS, FrameRef, FrameRing
+from edge_app.memory.state import Report, SharedValue
 from edge_app.messages import TrackedWord
 from edge_app.picture import Picture
-from edge_app.runtime.board import Report, SharedValue
-from edge_app.runtime.budget import LoadGovernor, at_level
-from edge_app.runtime.deadlines import FrameAnswers
 from edge_app.runtime.mailbox import Mailbox
 from edge_app.runtime.replay import replay
-from edge_app.runtime.ring import SLOTS, FrameRef, FrameRing
-from edge_app.runtime.starvation import Excuse
+from edge_app.runtime.stalls import StallDetector
 from edge_app.runtime.systemd import QuietHandler
 from edge_app.stages import table
+from edge_app.stages.deadlines import FrameAnswers
+from edge_app.stages.shedding import LoadGovernor, at_level
 from edge_app.stages.topics import Captured, Load, Tracks
 from tests.support import eventually
 
@@ -160,13 +160,13 @@ def test_supplied_pictures_are_pulled_one_at_a_time_and_answered_as_their_file_i
 def test_only_a_stage_that_is_ready_and_gets_no_cpu_is_excused():
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as spinner:
         try:
-            excuse, process = Excuse(), psutil.Process(spinner.pid)
+            stall_detector, process = StallDetector(), psutil.Process(spinner.pid)
             eventually(lambda: process.cpu_times().user > 0.2)
-            assert excuse.holds(spinner.pid, 1, 2.0, 0.6)
+            assert stall_detector.is_healthy(spinner.pid, 1, 2.0, 0.6)
             eventually(lambda: process.cpu_times().user > 0.7)
-            assert not excuse.holds(spinner.pid, 1, 2.0, 0.6)
+            assert not stall_detector.is_healthy(spinner.pid, 1, 2.0, 0.6)
             process.suspend()
             eventually(lambda: process.status() == psutil.STATUS_STOPPED)
-            assert not Excuse().holds(spinner.pid, 1, 2.0, 0.6)
+            assert not StallDetector().is_healthy(spinner.pid, 1, 2.0, 0.6)
         finally:
             spinner.kill()

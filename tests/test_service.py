@@ -197,7 +197,9 @@ def test_a_wall_clock_jump_changes_nothing(limit_clip, tmp_path):
             offset.write_text(jump)
             observer.listen(2.5)
         assert not any(stage["restarts"] for stage in observer.until("health")["stages"].values())
-    assert all(limit["value"] == 35 and limit["age_s"] < 600 for limit in observer.on("limit", known["received_ns"]))
+    assert {(limit["value"], limit["age_s"] < 600) for limit in observer.on("limit", known["received_ns"])} == {
+        (35, True)
+    }
 
 
 def test_the_documented_subscriber_and_listen_see_the_limit(limit_clip):

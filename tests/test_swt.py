@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge_app.findings import WordRegion
 from edge_app.geometry import iou
 from edge_app.picture import Picture, resample
 from edge_app.vision import letters
+from edge_app.vision.findings import WordRegion
 from edge_app.vision.segmentation import segment, whole_picture_words
 from edge_app.vision.swt import find_edges, stroke_widths
 from edge_app.vision.words import WordRules, group_words

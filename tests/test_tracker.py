@@ -6,11 +6,13 @@ import pytest
 
 from edge_app.assets import MODELS
 from edge_app.config import Config
-from edge_app.findings import Findings, WordRegion
 from edge_app.geometry import around, iou, union
 from edge_app.inference import Model
 from edge_app.tracking.attention import settled_boxes, wanted_looks
-from edge_app.tracking.tracker import Frame, Tracker
+from edge_app.tracking.following import Frame
+from edge_app.tracking.methods import tracking_method
+from edge_app.tracking.tracker import Tracker
+from edge_app.vision.findings import Findings, WordRegion
 from edge_app.vision.validator import textness
 from tests.pictures import lettering, roadside, scenery
 
@@ -19,7 +21,8 @@ WORD = lettering("Harbor", (200, 70))
 
 @pytest.fixture
 def tracker():
-    return Tracker(partial(textness, Model(MODELS / "validator.onnx")), itertools.count(1), Config())
+    method = tracking_method(Config().tracking, partial(textness, Model(MODELS / "validator.onnx")))
+    return Tracker(method, itertools.count(1), Config().budget)
 
 
 def passing(index, hidden=False):
@@ -105,4 +108,4 @@ def test_persistent_gibberish_is_withdrawn(tracker):
         frame, box = passing(index)
         tracker.advance(frame)
         tracker.merge(found(box, text=text, confidence=0.05), [frame], None)
-    assert not any(track.confirmed for track in tracker.tracks)
+    assert [(track.hits, track.confirmed) for track in tracker.tracks] == [(5, False)]

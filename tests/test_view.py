@@ -19,8 +19,8 @@ import pytest
 import zmq
 from playwright.sync_api import expect, sync_playwright
 
+from edge_app.bus.previews import PictureClient, Wanted, address_of
 from edge_app.messages import CameraHealth, FrameMessage, HealthMessage, SignMessage, TrackedWord
-from edge_app.view.pictures import PictureClient, Wanted, address_of
 from scripts.measure.observer import Observer
 from tests.support import eventually, needs, signtrack
 

@@ -12,10 +12,10 @@ import msgspec
 from msgspec import Meta, Struct
 
 from edge_app.bus.link import Device
-from edge_app.camera.address import is_live
+from edge_app.camera_address import is_live
 from edge_app.config import Config
 from edge_app.messages import HealthMessage, LimitMessage, Unit
-from edge_app.reading.limit import InForce
+from edge_app.signs.limit import InForce
 
 _REFRESH_S = 30.0
 """Flash wears, so an unchanged limit is rewritten only this often."""

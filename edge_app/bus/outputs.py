@@ -9,7 +9,7 @@ from edge_app.bus.link import Device, Link
 from edge_app.bus.zeromq import PubSocket
 from edge_app.config import Config
 from edge_app.messages import Message, OutputHealth
-from edge_app.reading.limit import InForce
+from edge_app.signs.limit import InForce
 
 
 def _vehicle_buses(config: Config) -> dict[str, Device]:

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_app.camera import files, live
-from edge_app.camera.address import is_live, is_pipeline, redact
 from edge_app.camera.take import Recorded, Take
 from edge_app.camera.watch import PictureWatch
+from edge_app.camera_address import is_live, is_pipeline, redact
 from edge_app.config import CameraConfig, Mask
 from edge_app.errors import SignTrackError
 from edge_app.messages import CameraState

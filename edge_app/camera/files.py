@@ -10,16 +10,21 @@ import av
 from av.container import InputContainer
 
 from edge_app.camera.packets import StreamDecoder, upright_turns
+from edge_app.camera.playback import play_recording
 from edge_app.camera.stills import SUFFIXES, load_still
 from edge_app.camera.take import Take, Takes, to_picture
 from edge_app.errors import SignTrackError
 from edge_app.picture import Picture
-from edge_app.recording.playback import play_recording
 from edge_app.recording.reading import is_recording, opening_of
 
 Timed = Generator[tuple[Picture, int], None, None]
 _MAX_GAP_NS = 5_000_000_000
 _MISSING_END_S = 0.5
+
+DRIVE_SUFFIXES = (
+    ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".flv", ".wmv", ".3gp",
+    ".ogv", ".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg", ".y4m", ".mcap",
+)  # fmt: skip
 
 
 def by_number(path: Path) -> str:

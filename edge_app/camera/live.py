@@ -14,9 +14,9 @@ from typing import IO
 import av
 import numpy as np
 
-from edge_app.camera.address import is_pipeline, is_v4l2
 from edge_app.camera.packets import StreamDecoder, upright_turns
 from edge_app.camera.take import Take, Takes, to_picture
+from edge_app.camera_address import is_pipeline, is_v4l2
 from edge_app.config import CameraConfig
 from edge_app.picture import Picture
 

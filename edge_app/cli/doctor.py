@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from edge_app.cli import text
-from edge_app.hardware.checkup import check_up
+from edge_app.setup.doctor import check_up
 
 _SERVICE_CONFIG = Path("/etc/signtrack/config.toml")
 

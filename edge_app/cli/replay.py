@@ -20,7 +20,7 @@ from edge_app.drawing.outputs import ANNOTATED_VIDEO, VIDEO_SUFFIXES, output_pat
 from edge_app.errors import SignTrackError
 from edge_app.fleet import store
 from edge_app.fleet.drives import find_drives
-from edge_app.fleet.inventory import Entry, Stocktake
+from edge_app.fleet.inventory import Entry, InventoryBuilder
 from edge_app.fleet.inventory_files import JsonLinesWriter, writer_for
 from edge_app.fleet.job import Job, Keeping, Outcome, work
 from edge_app.hardware.profiles import Timing
@@ -51,7 +51,7 @@ class _Report:
 
     def begin(self, drive: str) -> None:
         self._name = text.shown(drive)
-        self._narrator, self._stocktake = text.Narrator(), Stocktake(self._name)
+        self._narrator, self._inventory = text.Narrator(), InventoryBuilder(self._name)
 
     def tell(self, message: Message) -> None:
         self.answered |= isinstance(message, FrameMessage)
@@ -61,14 +61,14 @@ class _Report:
             self._narrator.tell(message)
         elif isinstance(message, FrameMessage):
             text.say_json({"video": self._name} | {key: getattr(message, key) for key in _PRINTED})
-        for entry in self._stocktake.see(message):
+        for entry in self._inventory.see(message):
             self._list(entry)
 
     def end(self, outcome: Outcome, told: bool) -> None:
         if outcome.messages and not told:
             for message in store.messages_in(outcome.messages):
                 self.tell(message)
-        for entry in self._stocktake.finish():
+        for entry in self._inventory.finish():
             self._list(entry)
         if self._unwritten:
             raise self._unwritten

@@ -17,7 +17,8 @@ from edge_app.picture import Plane
 _FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
 _QUICK_AND_SHARP = {"quality": 90, "subsampling": 0, "compress_level": 1}
 PICTURE_SUFFIXES = tuple(_FORMATS)
-VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov")
+VIDEO_CONTAINERS = {".mp4": "mp4", ".mkv": "matroska", ".mov": "mov"}
+VIDEO_SUFFIXES = tuple(VIDEO_CONTAINERS)
 ANNOTATED_VIDEO = ".annotated.mp4"
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 from av.container import OutputContainer
 
+from edge_app.drawing.outputs import VIDEO_CONTAINERS
 from edge_app.drawing.overlay import annotated, draw_status
 from edge_app.messages import FrameMessage, LimitMessage
 from edge_app.output_file import replacing
@@ -17,7 +18,6 @@ from edge_app.picture import Picture
 
 _TICKS_PER_S = 90_000
 _ENCODING = {"preset": "ultrafast", "crf": "24"}
-_CONTAINERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
 
 
 class AnnotatedVideo:
@@ -50,7 +50,10 @@ class AnnotatedVideo:
 
 @contextmanager
 def annotated_video(path: Path, threads: int) -> Iterator[AnnotatedVideo]:
-    with replacing(path) as partial, av.open(f"file:{partial}", "w", _CONTAINERS[path.suffix.lower()]) as container:
+    with (
+        replacing(path) as partial,
+        av.open(f"file:{partial}", "w", VIDEO_CONTAINERS[path.suffix.lower()]) as container,
+    ):
         yield (video := AnnotatedVideo(container, threads))
         if not video.finish():
             partial.unlink()

@@ -10,14 +10,14 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from edge_app.camera.files import DRIVE_SUFFIXES
 from edge_app.camera.stills import SUFFIXES
+from edge_app.countries import country_code
 from edge_app.errors import SignTrackError
 from edge_app.evaluation import icdar
 from edge_app.evaluation.label_text import blaming, read_lines, read_text
 from edge_app.evaluation.labels import ClipLabel, StillLabel
-from edge_app.reading.countries import country_code
 
-_VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov", ".avi", ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".h264")
 _STILL_LABELS = ("check.jsonl", "words.xml", "locations.xml", "word.xml")
 """In order of preference."""
 
@@ -49,7 +49,7 @@ def load_set(path: Path, media: Path | None = None) -> LabelledSet:
 
 def _load_file(path: Path, media: Path | None) -> LabelledSet:
     suffix, labels = path.suffix.lower(), list[StillLabel]()
-    if suffix in _VIDEO_SUFFIXES:
+    if suffix in DRIVE_SUFFIXES:
         return LabelledSet(path, clips=[replace(_load_file(path.with_suffix(".json"), None).clips[0], video=str(path))])
     if suffix == ".txt" and path.name.startswith("gt_"):
         return _load_icdar_2015(path, [path], media)
@@ -96,7 +96,7 @@ def _with_video(path: Path, label: ClipLabel, media: Path | None) -> LabelledSet
     """A video that is absent keeps a likely name, so that it is reported and counted like any bad one."""
     folder, stem = media or path.parent, path.stem.removesuffix("_GT")
     namesakes = (other for other in _listed(folder, f"{glob.escape(stem)}.*") if other.stem == stem)
-    videos = (other for other in namesakes if other.suffix.lower() in _VIDEO_SUFFIXES)
+    videos = (other for other in namesakes if other.suffix.lower() in DRIVE_SUFFIXES)
     frames_or_absent = folder / (stem if (folder / stem).is_dir() else f"{stem}.mp4")
     try:
         region = label.region and country_code(label.region)

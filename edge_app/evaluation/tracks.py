@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import importlib
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from types import ModuleType
 from typing import Any, NamedTuple
 
+from edge_app.errors import SignTrackError
 from edge_app.evaluation.labels import ClipLabel, SignLabel, WordLabel
 from edge_app.evaluation.matching import (
     agrees,
@@ -54,12 +57,18 @@ def judge_tracks(label: ClipLabel, frames: Sequence[FrameMessage]) -> Tally:
     return tally
 
 
+def _motmetrics() -> ModuleType:
+    """It brings pandas and SciPy, which a vehicle does not need."""
+    try:
+        return importlib.import_module("motmetrics")
+    except ModuleNotFoundError as error:
+        raise SignTrackError("scoring word tracks needs the eval extra: pip install '.[eval]'") from error
+
+
 def identity_figures(associations: list[Any]) -> Figures:
     """MOTA is undefined without a scored word, and IDF1 without a find either."""
-    import motmetrics  # type: ignore[import-untyped]
-
     names = {"mota": "mota", "idf1": "idf1", "num_switches": "id_switches"}
-    overall = motmetrics.metrics.create().compute_many(associations, list(names), generate_overall=True).iloc[-1]
+    overall = _motmetrics().metrics.create().compute_many(associations, list(names), generate_overall=True).iloc[-1]
     figures: Figures = {
         ours: round(float(overall[theirs]), 3) if math.isfinite(overall[theirs]) else None
         for theirs, ours in names.items()
@@ -83,9 +92,7 @@ def _stretches(views: Sequence[WordView]) -> Iterator[Sequence[WordView]]:
 
 
 def _associate(views: Sequence[WordView]) -> object:
-    import motmetrics  # it brings pandas, which nothing else needs
-
-    accumulator = motmetrics.MOTAccumulator(auto_id=True)
+    accumulator = _motmetrics().MOTAccumulator(auto_id=True)
     for _, labels, finds in views:
         # Its own `iou_matrix` needs NumPy 1.
         overlaps = [iou(label.box, find.box) for label in labels for find in finds]

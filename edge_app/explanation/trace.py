@@ -10,12 +10,12 @@ import numpy as np
 
 from edge_app.config import DetectionConfig
 from edge_app.explanation.rules import Judged, Lettering, judge, keeping_apart
-from edge_app.findings import Findings, SignRegion, WordRegion
 from edge_app.geometry import Box
 from edge_app.picture import Picture, Plane
-from edge_app.reading.meaning import Meaning, says_something
 from edge_app.runtime.still import StillReader, standing_words, word_score
+from edge_app.signs.meaning import Meaning, says_something
 from edge_app.vision import segmentation
+from edge_app.vision.findings import Findings, SignRegion, WordRegion
 from edge_app.vision.letters import find_pieces
 from edge_app.vision.swt import Widths, find_edges, stroke_widths
 

@@ -12,11 +12,11 @@ from msgspec import Struct
 from edge_app.errors import SignTrackError
 from edge_app.fleet.inventory import Entry
 from edge_app.geometry import iou
+from edge_app.signs.sameness import gist
 
 _SLACK_FRAMES = 15
 """Two runs confirm and lose a sign at slightly different moments."""
 _SAME_PLACE_IOU = 0.3
-_WORDLESS_KINDS = ("speed", "stop", "yield", "no_entry")
 
 
 class Output(NamedTuple):
@@ -34,8 +34,7 @@ class Change(Struct, frozen=True):
 
 
 def _meaning(sign: Entry) -> tuple[object, ...]:
-    wording = None if sign.kind.startswith(_WORDLESS_KINDS) else (sign.text or "").split()
-    return sign.kind, sign.value, sign.unit, sorted(sign.conditions), sign.earlier_values, wording
+    return gist(sign), sorted(sign.conditions), sign.earlier_values
 
 
 def _endings(names: Iterable[str], parts: int) -> dict[tuple[str, ...], str]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from edge_app.camera.address import is_live
+from edge_app.camera_address import is_live
 from edge_app.errors import SignTrackError
 from edge_app.fleet.job import Job, Outcome, work
 

@@ -5,15 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from edge_app.camera.files import by_number
+from edge_app.camera.files import DRIVE_SUFFIXES, by_number
 from edge_app.camera.stills import SUFFIXES
 from edge_app.drawing.outputs import ANNOTATED_VIDEO
 from edge_app.recording.format import numbered_files
-
-DRIVE_SUFFIXES = (
-    ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".flv", ".wmv", ".3gp",
-    ".ogv", ".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg", ".y4m", ".mcap",
-)  # fmt: skip
 
 
 def _drives_in(folder: Path, searched: set[Path]) -> Iterator[Path]:

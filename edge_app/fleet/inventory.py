@@ -32,7 +32,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     longitude: float | None = None
 
 
-class Stocktake:
+class InventoryBuilder:
     """Turns one drive's messages into entries. It remembers only the signs in view."""
 
     def __init__(self, drive: str) -> None:

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from edge_app.camera.address import is_live, redact
 from edge_app.camera.feed import check_source
+from edge_app.camera_address import is_live, redact
 from edge_app.config import Config
 from edge_app.drawing.video import annotated_video
 from edge_app.errors import SignTrackError

@@ -16,10 +16,10 @@ from msgspec import Struct
 from edge_app.errors import SignTrackError
 from edge_app.fleet import inventory_files
 from edge_app.fleet.changes import Output
-from edge_app.fleet.inventory import Entry, Stocktake
+from edge_app.fleet.inventory import Entry, InventoryBuilder
 from edge_app.messages import SCHEMA_VERSION, Message, SignMessage, Still, TrackedSign
-from edge_app.reading.passing import SignLog
 from edge_app.recording.reading import is_recording, stored_messages
+from edge_app.signs.passing import SignLog
 
 _FRAME_NS = 33_333_333
 """Printed frames have no time. It only decides when a hidden sign counts as a new one."""
@@ -45,19 +45,22 @@ class _Drive:
     """Its sign events if it has any, and otherwise those that the publisher makes of its frames."""
 
     def __init__(self, name: str) -> None:
-        self._announced, self._inferred = (Stocktake(name), list[Entry]()), (Stocktake(name), list[Entry]())
+        self._announced, self._inferred = (
+            (InventoryBuilder(name), list[Entry]()),
+            (InventoryBuilder(name), list[Entry]()),
+        )
         self._log, self._frame = SignLog(), -1
 
     def event(self, message: Message) -> None:
-        stocktake, entries = self._announced
-        entries += stocktake.see(message)
+        builder, entries = self._announced
+        entries += builder.see(message)
 
     def frame(self, frame: _Frame) -> None:
-        stocktake, entries = self._inferred
+        builder, entries = self._inferred
         time_ns = frame.frame * _FRAME_NS
         events = self._log.expire(time_ns, everything=frame.frame <= self._frame)
         for event in events + self._log.see(frame.signs, frame.frame, time_ns, {}):
-            entries += stocktake.see(event)
+            entries += builder.see(event)
         self._frame = frame.frame
 
     def entries(self) -> list[Entry]:

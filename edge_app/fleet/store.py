@@ -28,7 +28,7 @@ from edge_app.reading.lexicon import SHIPPED_LEXICON
 _KEPT_FOR_S = 30 * 86400
 _ENDING = ".replayed.gz"
 _OWN_FILES = "[0-9a-f]" * 32 + "*" + _ENDING
-_LIBRARIES = ("av", "cv2", "numba", "numpy", "onnxruntime", "PIL", "scipy")
+_LIBRARIES = ("av", "cv2", "numba", "numpy", "onnxruntime", "PIL", "lap")
 _BLOCK_BYTES = 1 << 20
 
 

@@ -16,11 +16,15 @@ from edge_app.config import Config
 from edge_app.errors import SignTrackError
 from edge_app.hardware.machine import identify
 from edge_app.inference import Model, Provider
+from edge_app.reading import crops
+from edge_app.vision import sign_face, thog
+from edge_app.vision.regions import GRID_PX
 
 PROVIDER_NAMES = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider"}
 Shapes = list[tuple[int, ...]]
 """One shape for each of a model's inputs."""
 _WORKSPACE_BYTES = 256 << 20
+_USUAL_WORD_PX = 112
 _TOLERANCE = 0.1
 """On logits and on the SVM's margin."""
 
@@ -32,14 +36,20 @@ def shape_range(model: str, config: Config) -> tuple[Shapes, Shapes, Shapes]:
         return [(batch, 1, height, width), (batch, 2, height // 2, width // 2)]
 
     def side(aspect: float) -> int:
-        return math.ceil(math.sqrt(config.budget.roi_pixels * aspect) / 32) * 32
+        return math.ceil(math.sqrt(config.budget.roi_pixels * aspect) / GRID_PX) * GRID_PX
+
+    def faces(batch: int) -> Shapes:
+        return planes(batch, sign_face.SIDE_PX, sign_face.SIDE_PX)
+
+    def word(width: int) -> Shapes:
+        return [(1, 1, crops.HEIGHT_PX, width)]
 
     most = 8 * config.budget.max_regions
     ranges: dict[str, tuple[Shapes, Shapes, Shapes]] = {
-        "roi": (planes(1, 32, 32), planes(1, side(9 / 16), side(16 / 9)), planes(1, side(4), side(4))),
-        "sign_face": (planes(1, 48, 48), planes(2, 48, 48), planes(most, 48, 48)),
-        "validator": ([(1, 54)], [(8, 54)], [(most, 54)]),
-        "reader": ([(1, 1, 24, 32)], [(1, 1, 24, 112)], [(1, 1, 24, 384)]),
+        "roi": (planes(1, GRID_PX, GRID_PX), planes(1, side(9 / 16), side(16 / 9)), planes(1, side(4), side(4))),
+        "sign_face": (faces(1), faces(2), faces(most)),
+        "validator": ([(1, thog.SIZE)], [(8, thog.SIZE)], [(most, thog.SIZE)]),
+        "reader": (word(crops.MIN_WIDTH_PX), word(_USUAL_WORD_PX), word(crops.MAX_WIDTH_PX)),
     }
     return ranges[model]
 

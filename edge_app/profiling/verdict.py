@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from edge_app.camera.address import redact
+from edge_app.camera_address import redact
 from edge_app.messages import Times
 from edge_app.profiling.plan import Plan
 from edge_app.profiling.trial import Observations
@@ -28,7 +28,7 @@ class StageFigures(Struct, frozen=True):
     pss_mb: float
 
 
-class BoardFigures(Struct, frozen=True):
+class SensorFigures(Struct, frozen=True):
     max_temperature_c: float | None
     max_power_w: float | None
     throttled: bool
@@ -56,7 +56,7 @@ class Verdict(Struct, frozen=True):
     shed_level: int
     shed: dict[str, int]
     degraded: list[str]
-    board: BoardFigures | None
+    board: SensorFigures | None
 
 
 def latencies_ms(seen: Observations) -> list[float]:
@@ -75,9 +75,9 @@ def _stages(seen: Observations) -> dict[str, StageFigures]:
     }
 
 
-def _board(seen: Observations) -> BoardFigures:
+def _board(seen: Observations) -> SensorFigures:
     sensors = [usage.sensors for usage in seen.usage]
-    return BoardFigures(
+    return SensorFigures(
         max((s.temperature_c for s in sensors if s.temperature_c is not None), default=None),
         max((s.power_w for s in sensors if s.power_w is not None), default=None),
         sensors[-1].over_current_events > sensors[0].over_current_events or any(s.too_hot for s in sensors),
@@ -99,7 +99,7 @@ def judge(plan: Plan, seen: Observations) -> Verdict:
     )
     # Late frames are down to the stages that each frame waits for; otherwise the busiest stage sets the pace.
     late = not (checks[0][0] and checks[1][0])
-    suspects = [spec.name for spec in table.STAGES if spec.name in stages and (spec.on_deadline or not late)]
+    suspects = [spec.name for spec in table.STAGES if spec.name in stages and (spec.role == "every_frame" or not late)]
     bottleneck = max(suspects, key=lambda name: stages[name].times.p99_ms if late else stages[name].cpu)
     confirmed = [(arrived_ns, sign) for arrived_ns, sign in seen.signs if sign.event == "confirmed"]
     return Verdict(

@@ -7,7 +7,7 @@ from edge_app.picture import Size
 
 HEIGHT_PX = 24
 WIDTH_STEP_PX = 16
-MAX_WIDTH_PX = 384
+MIN_WIDTH_PX, MAX_WIDTH_PX = 32, 384
 _STRETCH = 1.3
 """Widening gives the narrowest highway letters a column each."""
 
@@ -18,4 +18,4 @@ def with_margin(box: Box) -> Box:
 
 def input_size(box: Box) -> Size:
     steps = round(_STRETCH * HEIGHT_PX * box[2] / box[3] / WIDTH_STEP_PX)
-    return min(max(steps, 2) * WIDTH_STEP_PX, MAX_WIDTH_PX), HEIGHT_PX
+    return min(max(steps * WIDTH_STEP_PX, MIN_WIDTH_PX), MAX_WIDTH_PX), HEIGHT_PX

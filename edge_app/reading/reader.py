@@ -9,13 +9,13 @@ from collections.abc import Collection
 import cv2
 from msgspec.structs import replace
 
-from edge_app.findings import WordRegion
 from edge_app.geometry import Box, grow
 from edge_app.inference import Model, softmax
 from edge_app.picture import Picture, resample
 from edge_app.reading import crops
 from edge_app.reading.alphabet import ALPHABET
 from edge_app.reading.ctc import Beliefs, Decoder
+from edge_app.vision.findings import WordRegion
 
 CALIBRATION = (0.22, 1.11)
 """Intercept and slope on the log-odds of a spelling, as `scripts.calibrate_reader` prints them."""

@@ -8,9 +8,9 @@ from fractions import Fraction
 
 import av
 
+from edge_app.memory.ring import FrameRef
 from edge_app.picture import Picture
 from edge_app.recording.format import Coded, StoredPacket
-from edge_app.runtime.ring import FrameRef
 
 _MOST_REORDERING = 20
 """H.264 and H.265 show a picture at most 16 packets after its own."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from edge_app.camera.address import redact
+from edge_app.camera_address import redact
 from edge_app.config import Config
 from edge_app.recording.format import FORMAT
 

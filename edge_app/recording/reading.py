@@ -14,9 +14,9 @@ from mcap.stream_reader import StreamReader
 from msgspec.structs import replace
 
 from edge_app.config import Config
+from edge_app.countries import country_code
 from edge_app.errors import SignTrackError
 from edge_app.messages import TOPICS, Message
-from edge_app.reading.countries import country_code
 from edge_app.recording.format import EVENTS, FORMAT, METADATA, Settings, numbered_files
 
 Stored = TypeVar("Stored")

@@ -1,1 +1,1 @@
-"""The two drivers of the stage table, and the memory that processes share."""
+"""The two drivers of the stage table."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from edge_app.runtime.board import Report
+from edge_app.memory.state import Report
 from edge_app.stages.table import StageSpec
 from edge_app.stages.topics import Topic
 

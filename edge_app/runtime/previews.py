@@ -12,11 +12,11 @@ from multiprocessing.process import BaseProcess
 import cv2
 import msgspec
 
-from edge_app.findings import Findings
+from edge_app.bus.previews import Preview, Wanted, address_of, line_of
 from edge_app.geometry import rounded
 from edge_app.runtime import worker
 from edge_app.stages.stage import Context
-from edge_app.view.pictures import Preview, Wanted, address_of, line_of
+from edge_app.vision.findings import Findings
 
 MOST_VIEWERS = 4
 _CAMERA_GROUPS = ("video", "signtrack")
@@ -39,7 +39,7 @@ def preview_of(context: Context, wanted: Wanted) -> Preview:
     if not context.ring.holds(ref):
         return Preview()
     _, jpeg = cv2.imencode(".jpg", patch.to_bgr(), (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))
-    found = Findings() if wanted.box else context.board.regions.read(Findings)
+    found = Findings() if wanted.box else context.shared.regions.read(Findings)
     boxes = [word.outline for word in found.words] + [sign.box for sign in found.signs]
     return Preview(jpeg.tobytes(), ref.size, [rounded(box) for box in boxes])
 
@@ -52,7 +52,7 @@ def _answer(context: Context, viewer: socket.socket, supervisor_pid: int) -> Non
             viewer.sendall(line_of(preview_of(context, msgspec.json.decode(question, type=Wanted))))
 
 
-class PreviewDoor:
+class PreviewServer:
     """Admits root, the service's own user, and the groups that could open its camera anyway."""
 
     def __init__(self, context: Context) -> None:
@@ -66,10 +66,10 @@ class PreviewDoor:
         self.socket.bind(address_of(context.run))
         self.socket.listen(MOST_VIEWERS)
 
-    def attend(self, knocked: bool) -> None:
+    def reap(self) -> None:
         self._answering = [process for process in self._answering if process.is_alive()]
-        if not knocked:
-            return
+
+    def accept(self) -> None:
         with suppress(OSError), self.socket.accept()[0] as viewer:  # a viewer's trouble is not the service's
             if refusal := self._refusal(viewer):
                 viewer.send(line_of(Preview(why=refusal)), socket.MSG_DONTWAIT)

@@ -10,12 +10,12 @@ from edge_app.camera.feed import check_source
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
 from edge_app.hardware.profiles import AS_IT_IS, Timing
+from edge_app.memory.ring import FrameRing
+from edge_app.memory.state import SharedState
 from edge_app.messages import FrameMessage, Message
 from edge_app.picture import Picture
 from edge_app.recording.reading import with_recorded_region
-from edge_app.runtime.board import Board
 from edge_app.runtime.mailbox import Mailbox
-from edge_app.runtime.ring import FrameRing
 from edge_app.stages import table
 from edge_app.stages.stage import Context
 from edge_app.stages.topics import Topic
@@ -47,7 +47,7 @@ def replay(config: Config, timing: Timing = AS_IT_IS, pictures: Iterable[tuple[P
     if pictures is None:
         check_source(config.camera.source)
         config = with_recorded_region(config)
-    return Replay(Context(config, FrameRing(), Board(table.NAMES), pictures=pictures), timing)
+    return Replay(Context(config, FrameRing(), SharedState(table.NAMES), pictures=pictures), timing)
 
 
 def _drive(context: Context, timing: Timing) -> Iterator[Message]:
@@ -70,7 +70,8 @@ def _drive(context: Context, timing: Timing) -> Iterator[Message]:
             continue
         now_ns, stage = int(next_turn_ns(spec)), stages[spec]
         outgoing = stage.handle(mailboxes[spec].take(), now_ns) if mailboxes[spec] else stage.tick(now_ns)
-        free_ns[spec] = now_ns + int(spec.delay_ms * timing.slowdown_of(spec.name) * 1e6) * bool(outgoing)
+        work_ns = int(spec.delay_ms * timing.slowdown_of(spec.name) * 1e6) if outgoing else 0
+        free_ns[spec] = now_ns + work_ns
         for message in outgoing:
             if isinstance(message, Topic):
                 heapq.heappush(in_flight, (free_ns[spec], next(order), message))

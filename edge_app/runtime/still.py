@@ -5,17 +5,17 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from edge_app.config import Config
-from edge_app.findings import Findings, WordRegion
 from edge_app.geometry import clip, covered, rounded
+from edge_app.memory.ring import FrameRing
+from edge_app.memory.state import SharedState
 from edge_app.messages import Sign, Word
 from edge_app.picture import Picture
-from edge_app.reading.meaning import Interpreter, says_something
-from edge_app.reading.rules import load_rules
-from edge_app.runtime.board import Board
-from edge_app.runtime.ring import FrameRing
+from edge_app.signs.meaning import Interpreter, says_something
+from edge_app.signs.rules import load_rules
 from edge_app.stages import table
 from edge_app.stages.roi import RoiStage
 from edge_app.stages.stage import Context, RefiningStage
+from edge_app.vision.findings import Findings, WordRegion
 from edge_app.vision.regions import WorkLimits
 from edge_app.vision.validator import evidence
 
@@ -44,7 +44,7 @@ def standing_words(findings: Findings) -> list[WordRegion]:
 
 class StillReader:
     def __init__(self, config: Config) -> None:
-        context = Context(config, FrameRing(), Board(table.NAMES), is_still=True)
+        context = Context(config, FrameRing(), SharedState(table.NAMES), is_still=True)
         roi, *later = (spec.build(context) for spec in table.DETECTION)
         assert isinstance(roi, RoiStage)
         self._roi, self.refiners = roi, {stage.name: stage for stage in later if isinstance(stage, RefiningStage)}

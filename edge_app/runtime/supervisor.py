@@ -19,17 +19,17 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from edge_app.bus.outputs import check_outputs
-from edge_app.camera.address import redact
 from edge_app.camera.feed import check_source
+from edge_app.camera_address import redact
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
+from edge_app.memory.ring import FrameRing
+from edge_app.memory.state import Process, Report, Roster, SharedState
 from edge_app.recording.folder import check_not_played
 from edge_app.recording.reading import with_recorded_region
 from edge_app.runtime import instance, systemd, worker
-from edge_app.runtime.board import Board, Process, Report, Roster
-from edge_app.runtime.previews import PreviewDoor
-from edge_app.runtime.ring import FrameRing
-from edge_app.runtime.starvation import Excuse
+from edge_app.runtime.previews import PreviewServer
+from edge_app.runtime.stalls import StallDetector
 from edge_app.stages import table
 from edge_app.stages.stage import Context, Trial
 
@@ -52,7 +52,7 @@ class Child:
     start_at_s: float = 0.0
     short_lives: int = 0
     has_worked: bool = False
-    excuse: Excuse = field(default_factory=Excuse)
+    stall_detector: StallDetector = field(default_factory=StallDetector)
 
 
 def compile_kernels(specs: Iterable[table.StageSpec] = table.STAGES) -> None:
@@ -71,8 +71,8 @@ def serve(config: Config, trial: Trial) -> None:
         systemd.notify("STATUS=Loading", f"EXTEND_TIMEOUT_USEC={_COMPILE_ALLOWANCE_US}")
         compile_kernels(specs)
         gc.freeze()  # the collector would otherwise touch, and so copy, every shared page
-        board = Board(spec.name for spec in specs)
-        Supervisor(Context(config, FrameRing(), board, uuid.uuid4().hex, trial), sockets).run()
+        shared = SharedState(spec.name for spec in specs)
+        Supervisor(Context(config, FrameRing(), shared, uuid.uuid4().hex, trial, is_live=True), sockets).run()
 
 
 class Supervisor:
@@ -85,23 +85,26 @@ class Supervisor:
     def run(self) -> None:
         for number in worker.STOP_SIGNALS:
             signal.signal(number, self._on_signal)
-        door = PreviewDoor(self._context)
+        previews = PreviewServer(self._context)
         try:
             while not self._stopping and not self._poll():
                 sentinels = [child.process.sentinel for child in self._children if child.process]
                 wait_s = 4 * _POLL_S if self._ready else _POLL_S
-                door.attend(door.socket in multiprocessing.connection.wait([*sentinels, door.socket], wait_s))
+                readable = multiprocessing.connection.wait([*sentinels, previews.socket], wait_s)
+                previews.reap()
+                if previews.socket in readable:
+                    previews.accept()
         finally:
             systemd.notify("STOPPING=1")
             for archives, grace_s in ((False, _STOP_GRACE_S), (True, _ARCHIVE_GRACE_S)):
                 self._stop((child for child in self._children if child.spec.archives == archives), grace_s)
-            door.close()
+            previews.close()
 
     def _on_signal(self, *_: object) -> None:
         self._stopping = True
 
     def _report(self, spec: table.StageSpec) -> Report:
-        return self._context.board.reports[spec.name].read(Report)
+        return self._context.shared.reports[spec.name].read(Report)
 
     def _poll(self) -> bool:
         """True once the file has been answered to its end."""
@@ -114,7 +117,7 @@ class Supervisor:
                 self._watch(child, child.process, now_s)
             elif now_s >= child.start_at_s and (child.spec is not table.CAMERA or self._others_are_up()):
                 self._start(child, now_s)
-        self._context.board.roster.write(Roster({child.spec.name: child.status for child in self._children}))
+        self._context.shared.roster.write(Roster({child.spec.name: child.status for child in self._children}))
         publisher = self._report(table.PUBLISHER)
         if publisher.finished and publisher.error:
             raise SignTrackError(publisher.error)
@@ -136,7 +139,9 @@ class Supervisor:
         start_s = _SLOWEST_ENGINE_BUILD_S if self._context.config.inference.providers else _SLOWEST_START_S
         stall_s = _ARCHIVE_STALL_S if child.spec.archives else _STALL_S
         if alive and (
-            child.excuse.holds(report.pid, report.beat_ns, silent_s, stall_s) if beating else silent_s <= start_s
+            child.stall_detector.is_healthy(report.pid, report.beat_ns, silent_s, stall_s)
+            if beating
+            else silent_s <= start_s
         ):
             if now_s - child.started_s > _SHORT_LIFE_S:
                 child.short_lives = 0
@@ -149,13 +154,12 @@ class Supervisor:
         process.join(_STOP_GRACE_S)
         if not self._ready and (process.exitcode == worker.REFUSED or (report.error and not child.has_worked)):
             raise SignTrackError(redact(report.error or "", self._context.config.camera.source))
-        cause = (
-            "stopped responding"
-            if alive
-            else f"failed: {report.error}"
-            if report.error
-            else f"exited with status {process.exitcode}"
-        )
+        if alive:
+            cause = "stopped responding"
+        elif report.error:
+            cause = f"failed: {report.error}"
+        else:
+            cause = f"exited with status {process.exitcode}"
         self._schedule_restart(child, redact(cause, self._context.config.camera.source), now_s)
 
     def _schedule_restart(self, child: Child, cause: str, now_s: float) -> None:

@@ -13,22 +13,24 @@ from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
-from edge_app.bus.internal import Wires
 from edge_app.config import PlacementConfig
 from edge_app.errors import SignTrackError
-from edge_app.runtime.board import Report
+from edge_app.memory.state import Report
+from edge_app.messages import StageRole
 from edge_app.runtime.instance import die_with
 from edge_app.runtime.mailbox import Mailbox
+from edge_app.runtime.sockets import StageSockets
 from edge_app.runtime.stopwatch import Stopwatch
 from edge_app.stages.stage import Context, Stage
 from edge_app.stages.table import StageSpec, live_stages
-from edge_app.stages.topics import Regions, Topic
+from edge_app.stages.topics import Topic
 
 REFUSED = 3
 """The exit status of a stage that met a fault that the user must put right."""
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _BEAT_NS = 100_000_000
-_BACKGROUND_NICENESS, LOWEST_NICENESS = 5, 10
+LOWEST_NICENESS = 10
+_NICENESS: dict[StageRole, int] = {"every_frame": 0, "detection": 5, "input": 5, "archive": LOWEST_NICENESS}
 
 
 def _stop(_signal: int, _frame: FrameType | None) -> NoReturn:
@@ -59,15 +61,15 @@ def settle_in(name: str, niceness: int, placement: PlacementConfig, supervisor_p
         os.sched_setaffinity(0, [cores[index] for index in wanted])
 
 
-def work(spec: StageSpec, context: Context, sockets: Path, supervisor_pid: int) -> None:
-    """Runs until told to stop. A failure goes on the board, for the supervisor to log without flooding."""
-    posted = context.board.reports[spec.name]
+def work(spec: StageSpec, context: Context, socket_folder: Path, supervisor_pid: int) -> None:
+    """Runs until told to stop. A failure goes in its report, for the supervisor to log without flooding."""
+    posted = context.shared.reports[spec.name]
     try:
-        niceness = 0 if spec.on_deadline else LOWEST_NICENESS if spec.archives else _BACKGROUND_NICENESS
+        niceness = _NICENESS[spec.role]
         settle_in(spec.name, niceness, context.config.placement, supervisor_pid)
         stage = spec.build(context)
         try:
-            _loop(spec, stage, Wires(spec, live_stages(context.config), sockets))
+            _loop(spec, stage, StageSockets(spec, live_stages(context.config), socket_folder))
         finally:
             stage.close()
     except Exception as error:
@@ -77,7 +79,7 @@ def work(spec: StageSpec, context: Context, sockets: Path, supervisor_pid: int) 
         raise SystemExit(REFUSED if refused else 1) from error
 
 
-def _loop(spec: StageSpec, stage: Stage, wires: Wires) -> None:
+def _loop(spec: StageSpec, stage: Stage, sockets: StageSockets) -> None:
     report, mailbox = stage.report, Mailbox(spec, stage.report)
     stopwatch = Stopwatch(spec.name, stage.context.trial)
     report.pid, report.beat_ns = os.getpid(), 0
@@ -88,9 +90,9 @@ def _loop(spec: StageSpec, stage: Stage, wires: Wires) -> None:
         now_ns = time.monotonic_ns()
         if now_ns - report.beat_ns >= _BEAT_NS:
             report.beat_ns, report.times = now_ns, stopwatch.times()
-            stage.context.board.reports[spec.name].write(report)
+            stage.context.shared.reports[spec.name].write(report)
         until_ns = report.beat_ns + _BEAT_NS if stage.wake_ns is None else min(stage.wake_ns, report.beat_ns + _BEAT_NS)
-        for message in wires.receive(0 if mailbox else max(until_ns - now_ns, 0), report):
+        for message in sockets.receive(0 if mailbox else max(until_ns - now_ns, 0), report):
             mailbox.put(message)
         now_ns, processed = stopwatch.start(), report.processed
         if mailbox:
@@ -102,7 +104,4 @@ def _loop(spec: StageSpec, stage: Stage, wires: Wires) -> None:
         else:
             continue
         stopwatch.stop(counts=report.processed > processed)
-        wires.send([message for message in outgoing if isinstance(message, Topic)], report)
-        for sent in outgoing:
-            if isinstance(sent, Regions) and sent.looked_for is None:
-                stage.context.board.regions.write(sent.findings)
+        sockets.send([message for message in outgoing if isinstance(message, Topic)], report)

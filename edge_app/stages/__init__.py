@@ -1,1 +1,1 @@
-"""One thin file for each process, and the table that connects them."""
+"""One thin file for each process, the table that connects them, and their policies."""

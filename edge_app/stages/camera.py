@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from edge_app.camera.address import is_live
 from edge_app.camera.feed import Outage, Shot, camera_shots, file_shots, supplied_shots
+from edge_app.camera_address import is_live
 from edge_app.errors import SignTrackError
+from edge_app.memory.ring import FrameRef
 from edge_app.messages import Hint
-from edge_app.runtime.ring import FrameRef
 from edge_app.stages.stage import Context, Outgoing, Stage
 from edge_app.stages.topics import Captured, Ended, Footage, Hints, Topic
 
@@ -66,12 +66,12 @@ class ReadAhead:
 class CameraStage(Stage):
     def __init__(self, name: str, context: Context) -> None:
         super().__init__(name, context)
-        self._position = self.keepsake.read(Position)
-        self._live = context.pictures is None and is_live(self.config.camera.source)
-        self._recording = bool(context.run and self.config.recording.folder)
+        self._position = self.restart_state.read(Position)
+        self._from_camera = context.pictures is None and is_live(self.config.camera.source)
+        self._recording = bool(context.is_live and self.config.recording.folder)
         self._hint: Hint | None = None
         items = _until_the_end(self._shots())
-        self._items: Iterator[Item | None] = iter(ReadAhead(items)) if context.run else items
+        self._items: Iterator[Item | None] = iter(ReadAhead(items)) if context.is_live else items
         self._waiting: Shot | None = None
         self._last: FrameRef | None = None
         self._file_start_ns, self._interval_ns, self._silent_s = 0, _HEAD_START_NS, 0.0
@@ -81,9 +81,9 @@ class CameraStage(Stage):
         camera = self.config.camera
         if self.context.pictures is not None:
             return supplied_shots(self.context.pictures, camera)
-        threads = _DECODER_THREADS if self.context.run else self.config.models.threads
+        threads = _DECODER_THREADS if self.context.is_live else self.config.models.threads
         keep_packets = self._recording and not self.config.recording.encode
-        if self._live:
+        if self._from_camera:
             return camera_shots(camera, keep_packets)
         return file_shots(camera, self._position.file_ns, threads, keep_packets)
 
@@ -103,7 +103,7 @@ class CameraStage(Stage):
             self._describe(state="ended", detail=item.error)
             self.wake_ns = None
             return [item]
-        elif item and self._live:
+        elif item and self._from_camera:
             return self._deliver(item, item.time_ns)
         elif item:
             self._schedule(item, now_ns)
@@ -123,7 +123,7 @@ class CameraStage(Stage):
         last, size, camera = self._last, shot.picture.size, self.report.camera
         ref = FrameRef(frame, capture_ns, size, last.scene if last and last.size == size and not shot.first else frame)
         self._position = Position(frame + 1, shot.time_ns + 1)
-        self.keepsake.write(self._position)
+        self.restart_state.write(self._position)
         self.context.ring.write(ref, shot.picture)
         resized = camera.width > 0 and size != (camera.width, camera.height)
         self._describe(
@@ -136,7 +136,7 @@ class CameraStage(Stage):
 
     def _recorded_hints(self, hint: Hint | None, capture_ns: int) -> list[Topic]:
         """They were repeated as they were recorded, so a restarted stage catches up. Live hints take their place."""
-        if hint is self._hint or (self.context.run and self.config.hints.endpoint):
+        if hint is self._hint or (self.context.is_live and self.config.hints.endpoint):
             return []
         self._hint = hint
         said = {name: value for name, value in asdict(hint or Hint()).items() if value is not None}

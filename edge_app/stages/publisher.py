@@ -9,19 +9,18 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from edge_app.bus.outputs import Outputs
-from edge_app.messages import FrameMessage, HealthMessage, LimitMessage, Message, Position, SignMessage, StageHealth
-from edge_app.reading.limit import CurrentLimit
-from edge_app.reading.passing import SignLog
-from edge_app.runtime.board import Process, Report, Roster
-from edge_app.runtime.budget import SHED_ORDER, LoadGovernor
-from edge_app.runtime.deadlines import FrameAnswers
-from edge_app.stages import table
+from edge_app.messages import FrameMessage, HealthMessage, LimitMessage, Message, Position, SignMessage
+from edge_app.signs.limit import CurrentLimit
+from edge_app.signs.passing import SignLog
+from edge_app.stages.blindness import SightWatch
+from edge_app.stages.deadlines import FrameAnswers
+from edge_app.stages.health import HealthSurvey
+from edge_app.stages.shedding import LoadGovernor
 from edge_app.stages.stage import Context, Outgoing, Stage
 from edge_app.stages.topics import Captured, Ended, Hints, Load, Published, Topic, Tracks
 
 _SECOND_NS = 1_000_000_000
 _POLL_NS = 100_000_000
-_BLIND_AFTER_NS = _SECOND_NS
 _STALE_NS = 300_000_000
 
 
@@ -42,12 +41,12 @@ class Ledger(Struct):
 class PublisherStage(Stage):
     def __init__(self, name: str, context: Context) -> None:
         super().__init__(name, context)
-        self._ledger = self.keepsake.read(Ledger)
+        self._ledger = self.restart_state.read(Ledger)
         self._answers = FrameAnswers(self.config.budget.budget_ms, self._ledger.answered, self._ledger.examined)
-        self._governor, self._outputs = LoadGovernor(), Outputs(self.config) if context.run else None
+        self._governor, self._outputs = LoadGovernor(), Outputs(self.config) if context.is_live else None
         self._first_ns: int | None = None
-        self._examined_ns = self._frame_gap_ns = self._captured_ns = self._limit_due_ns = self._health_due_ns = 0
-        self._picture_ok, self._limit, self._restarts = False, LimitMessage(state="unknown"), 0
+        self._limit_due_ns = self._health_due_ns = 0
+        self._sight, self._limit, self._restarts = SightWatch(), LimitMessage(state="unknown"), 0
         self._ending: tuple[int, Ended] | None = None
         self._position: Position | None = None
         self.wake_ns = 0
@@ -65,15 +64,10 @@ class PublisherStage(Stage):
             self.report.count_shed("stale_messages")  # queued while this stage was down
         elif isinstance(message, Captured):
             self._answers.expect(message.ref, now_ns)
-            self._frame_gap_ns = (
-                message.ref.capture_ns - self._captured_ns
-                if message.ref.frame > message.ref.scene and self._captured_ns
-                else 0
-            )
-            self._picture_ok, self._captured_ns = message.camera == "ok", message.ref.capture_ns
+            self._sight.captured(message)
         elif isinstance(message, Tracks):
             if message.examined and message.examined.frame != self._answers.examined:
-                self._examined_ns = now_ns
+                self._sight.examined(now_ns)
                 self._governor.key_frame_examined(message.ref.capture_ns - message.examined.capture_ns)
             frames = self._answers.track(message, now_ns)
             events += self._ledger.signs.see(
@@ -104,16 +98,10 @@ class PublisherStage(Stage):
         """Leaves time for the last frames to be answered."""
         self._ending = self._ending or (now_ns + int(self.config.budget.budget_ms * 1e6) + _POLL_NS, ended)
 
-    def _is_seeing(self, now_ns: int) -> bool:
-        """Whether detections are still coming through the whole chain."""
-        patience_ns = _BLIND_AFTER_NS + 2 * (
-            self._frame_gap_ns + self.config.budget.key_interval_ms * 1e6 * (self._governor.level > 1)
-        )
-        return self._examined_ns > 0 and now_ns - self._examined_ns < patience_ns
-
     def _announce(self, frames: Sequence[FrameMessage], events: list[SignMessage], now_ns: int) -> Outgoing:
-        ledger, seeing = self._ledger, self._is_seeing(now_ns)
-        blind = not (seeing and self._picture_ok)
+        ledger = self._ledger
+        seeing = self._sight.is_detecting(now_ns, self.config.budget.key_interval_ms if self._governor.level > 1 else 0)
+        blind = not (seeing and self._sight.picture_is_usable)
         for frame in frames:
             ledger.frames[frame.status] += 1
             ledger.frames["late"] += now_ns - frame.capture_ns > self.config.budget.budget_ms * 1e6
@@ -136,7 +124,7 @@ class PublisherStage(Stage):
         messages = [self._stamped(message) for message in messages]
         if messages:
             ledger.answered, ledger.examined = self._answers.answered, self._answers.examined
-            self.keepsake.write(ledger)
+            self.restart_state.write(ledger)
         if self._outputs:
             self._outputs.send(messages)
             if messages and self.config.recording.folder:
@@ -165,36 +153,17 @@ class PublisherStage(Stage):
         return [limit]
 
     def _health(self, blind: bool, now_ns: int) -> HealthMessage:
-        board = self.context.board
-        reports, roster = {name: value.read(Report) for name, value in board.reports.items()}, board.roster.read(Roster)
-        if reports["camera"].camera.state == "ended":  # the message may have gone to a publisher that then died
-            self._wind_down(Ended(reports["camera"].camera.detail), now_ns)
-        stages, shed = {}, dict.fromkeys(SHED_ORDER, 0)
-        for name, report in reports.items():
-            process = roster.stages.get(name, Process())
-            stages[name] = StageHealth(
-                process.pid, process.state, process.restarts, report.processed, report.times, report.provider
-            )
-            shed |= {reason: shed.get(reason, 0) + count for reason, count in report.shed.items()}
-        pipeline = [stages[name] for name in table.NAMES]
-        restarts = sum(stage.restarts for stage in pipeline)
-        self._governor.review(restarts == self._restarts and all(stage.state == "running" for stage in pipeline))
-        self._restarts = restarts
-        return HealthMessage(
-            uptime_s=round((now_ns - (self._ledger.started_ns or 0)) / 1e9, 1),
+        survey = HealthSurvey(self.context)
+        if survey.camera.state == "ended":  # the message may have gone to a publisher that then died
+            self._wind_down(Ended(survey.camera.detail), now_ns)
+        self._governor.review(survey.all_running and survey.restarts == self._restarts)
+        self._restarts = survey.restarts
+        return survey.message(
+            uptime_s=(now_ns - (self._ledger.started_ns or 0)) / 1e9,
             blind=blind,
-            stages=stages,
-            provider=reports["roi"].provider,
-            degraded=[f"{name}: {report.degraded}" for name, report in reports.items() if report.degraded],
-            shed=shed,
             shed_level=self._governor.level,
-            frames=dict(self._ledger.frames),
-            camera=reports["camera"].camera,
+            frames=self._ledger.frames,
             outputs=self._outputs.health() if self._outputs else {},
-            budget_ms=self.config.budget.budget_ms,
-            key_interval_ms=self.config.budget.key_interval_ms,
-            recording=reports.get(table.RECORDER.name, Report()).recording,
-            hints=reports.get(table.HINTS.name, Report()).hints,
         )
 
     def _stamped(self, message: Message) -> Message:

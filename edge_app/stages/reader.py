@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from edge_app.findings import Findings, WordRegion, is_settled
 from edge_app.geometry import Box
 from edge_app.picture import Picture
 from edge_app.reading.ctc import Decoder
 from edge_app.reading.paddle import PaddleReader
 from edge_app.reading.reader import ShippedReader
-from edge_app.reading.rules import load_rules
+from edge_app.signs.rules import load_rules
 from edge_app.stages.stage import Context, RefiningStage
 from edge_app.stages.topics import Readings
+from edge_app.vision.findings import Findings, WordRegion, is_settled
 
 
 class ReaderStage(RefiningStage):

@@ -58,8 +58,8 @@ class RecorderStage(Stage):
         self._writer.close()
 
     def _packets_of(self, footage: Footage) -> list[StoredPacket]:
-        self._health.dropped_frames += max(footage.count - self.keepsake.read(int) - 1, 0)
-        self.keepsake.write(footage.count)
+        self._health.dropped_frames += max(footage.count - self.restart_state.read(int) - 1, 0)
+        self.restart_state.write(footage.count)
         if footage.coded:
             packets, found = self._source.add(footage.ref, footage.coded)
         else:

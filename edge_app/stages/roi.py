@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge_app.findings import Findings
 from edge_app.geometry import Box, in_pixels
+from edge_app.memory.ring import FrameRef
 from edge_app.picture import Picture
-from edge_app.runtime import budget
-from edge_app.runtime.ring import FrameRef
+from edge_app.stages import shedding
 from edge_app.stages.stage import Context, Outgoing, Stage
 from edge_app.stages.topics import Captured, Focus, Hints, Load, Regions, Topic
+from edge_app.vision.findings import Findings
 from edge_app.vision.maps import decode_words
 from edge_app.vision.regions import RegionFinder, WorkLimits
 
@@ -42,9 +42,9 @@ class RoiStage(Stage):
         return self._finder.find(picture, limits, self._settled, wanted)
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
-        interval_ns = 0 if self.config.tracking.method == "detection" else self._budget.key_interval_ms * 1e6
+        interval_ns = 0 if self.config.tracking.detects_every_frame else self._budget.key_interval_ms * 1e6
         if isinstance(message, Load):
-            self._level, self._budget = message.level, budget.at_level(self.config.budget, message.level)
+            self._level, self._budget = message.level, shedding.at_level(self.config.budget, message.level)
         elif isinstance(message, Hints):
             self._hints = message
         elif isinstance(message, Captured) and message.ref.capture_ns - self._key_ns >= interval_ns:
@@ -52,15 +52,16 @@ class RoiStage(Stage):
             return self._examine(message.ref, None)
         elif isinstance(message, Focus):
             self._settled = message.settled
-            pause_ns = interval_ns / _LOOKS_PER_KEY_FRAME
-            if (
-                message.looks
-                and interval_ns
-                and self.config.detection.detector == "roi"
-                and self._look_ns + pause_ns <= message.ref.capture_ns <= self._key_ns + interval_ns - pause_ns / 2
-            ):
+            if message.looks and self._has_time_for_a_look(message.ref.capture_ns, interval_ns):
                 return self._examine(message.ref, message)
         return ()
+
+    def _has_time_for_a_look(self, capture_ns: int, interval_ns: float) -> bool:
+        """Not too soon after the last look, and not so late that it would delay the next key frame."""
+        if not interval_ns or self.config.detection.detector != "roi":
+            return False
+        pause_ns = interval_ns / _LOOKS_PER_KEY_FRAME
+        return self._look_ns + pause_ns <= capture_ns <= self._key_ns + interval_ns - pause_ns / 2
 
     def _examine(self, ref: FrameRef, focus: Focus | None) -> Outgoing:
         ring, regions, findings = self.context.ring, self._budget.max_regions, None
@@ -78,7 +79,9 @@ class RoiStage(Stage):
             self.report.count_shed("overwritten_frames")
             return ()
         self.report.processed += 1
-        self.report.count_shed(budget.SHED_ORDER[0], self._finder.left_out)
-        for reason in () if focus else budget.SHED_ORDER[1 : min(self._level, 3)]:
+        self.report.count_shed(shedding.SHED_ORDER[0], self._finder.left_out)
+        for reason in () if focus else shedding.SHED_ORDER[1 : min(self._level, 3)]:
             self.report.count_shed(reason)
+        if focus is None:
+            self.context.shared.regions.write(findings)
         return [Regions(ref, list(focus.looks) if focus else None, list(self._settled), findings)]

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import ClassVar
 
 from edge_app.config import Config
-from edge_app.findings import Findings
 from edge_app.geometry import Box
 from edge_app.hardware import gpu
 from edge_app.hardware.profiles import AS_IT_IS, Timing
 from edge_app.inference import Model, load_on_cpu
+from edge_app.memory.ring import FrameRing
+from edge_app.memory.state import Report, SharedState
 from edge_app.messages import Message
 from edge_app.picture import Picture
-from edge_app.runtime.board import Board, Report
-from edge_app.runtime.ring import FrameRing
 from edge_app.stages.topics import Examination, Topic
+from edge_app.vision.findings import Findings
 
 Outgoing = Sequence[Topic | Message]
 
@@ -33,14 +33,16 @@ class Trial:
 
 @dataclass(frozen=True)
 class Context:
-    """`run` is the run's id, and is empty when the clock is virtual. `pictures` take the place of the camera."""
+    """`run` is the id in its messages. `pictures` take the place of the camera."""
 
     config: Config
     ring: FrameRing
-    board: Board
+    shared: SharedState
     run: str = ""
     trial: Trial = field(default_factory=Trial)
     pictures: Iterable[tuple[Picture, int]] | None = None
+    is_live: bool = False
+    """The clock is real, and the buses are open."""
     is_still: bool = False
     """A still has no deadline and no second chance."""
 
@@ -48,9 +50,9 @@ class Context:
 class Stage:
     def __init__(self, name: str, context: Context) -> None:
         self.name, self.context, self.config = name, context, context.config
-        self.report = context.board.reports[name].read(Report)
+        self.report = context.shared.reports[name].read(Report)
         self.report.error = self.report.degraded = None
-        self.keepsake = context.board.keepsakes[name]
+        self.restart_state = context.shared.restart_states[name]
         self.wake_ns: int | None = None
         """When `tick` is next due."""
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec.structs import replace
 
-from edge_app.findings import Findings, is_settled
 from edge_app.geometry import Box
 from edge_app.picture import Picture
-from edge_app.runtime import budget
+from edge_app.stages import shedding
 from edge_app.stages.stage import Context, Outgoing, RefiningStage
 from edge_app.stages.topics import Hints, Load, Segmented, Topic
+from edge_app.vision.findings import Findings, is_settled
 from edge_app.vision.segmentation import segment, whole_picture_words, with_paper
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class SwtStage(RefiningStage):
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
         if isinstance(message, Load):
-            self._budget = budget.at_level(self.config.budget, message.level)
+            self._budget = shedding.at_level(self.config.budget, message.level)
         elif isinstance(message, Hints):
             self._hints = message
         else:
@@ -53,7 +53,7 @@ class SwtStage(RefiningStage):
             frame_limits = self._budget.roi_pixels, self._budget.max_regions
             limits = (picture.luma.size, _MOST_WORDS_IN_A_STILL) if self.context.is_still else frame_limits
             words = self._classical.find(picture, *limits, self._hints.ignore)
-            self.report.count_shed(budget.SHED_ORDER[0], self._classical.left_out)
+            self.report.count_shed(shedding.SHED_ORDER[0], self._classical.left_out)
         elif self.config.detection.swt:
             words = [
                 word

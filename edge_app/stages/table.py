@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from edge_app.config import Config
+from edge_app.messages import StageRole
 from edge_app.stages import topics
 from edge_app.stages.stage import Context, Stage
 
@@ -19,11 +20,14 @@ class StageSpec(NamedTuple):
     """Most urgent first."""
     delay_ms: float
     """How long `replay` takes its work to last."""
-    on_deadline: bool = False
-    """Whether every frame's answer waits for it. The others yield the CPU to these."""
+    role: StageRole = "detection"
+    """Each frame's answer waits for the `every_frame` stages, so the others yield the CPU to them."""
     keeps_every_message: bool = False
-    archives: bool = False
-    """Nothing waits for it: it yields to all others, may fall seconds behind, and catches up before it stops."""
+
+    @property
+    def archives(self) -> bool:
+        """Nothing waits for it: it yields to all others, may fall seconds behind, and catches up before it stops."""
+        return self.role == "archive"
 
     def stage_class(self) -> type[Stage]:
         found: type[Stage] = pkgutil.resolve_name(f"edge_app.stages.{self.entry}")
@@ -33,7 +37,7 @@ class StageSpec(NamedTuple):
         return self.stage_class()(self.name, context)
 
 
-CAMERA = StageSpec("camera", "camera:CameraStage", (), 0, on_deadline=True)
+CAMERA = StageSpec("camera", "camera:CameraStage", (), 0, role="every_frame")
 DETECTION = (
     StageSpec("roi", "roi:RoiStage", (topics.Load, topics.Hints, topics.Captured, topics.Focus), 12),
     StageSpec("swt", "swt:SwtStage", (topics.Load, topics.Hints, topics.Regions), 3),
@@ -45,27 +49,28 @@ TRACKER = StageSpec(
     "tracker:TrackerStage",
     (topics.Load, topics.Hints, topics.Captured, topics.Readings),
     2,
-    on_deadline=True,
+    role="every_frame",
 )
 PUBLISHER = StageSpec(
     "publisher",
     "publisher:PublisherStage",
     (topics.Hints, topics.Captured, topics.Tracks, topics.Ended),
     0,
-    on_deadline=True,
+    role="every_frame",
     keeps_every_message=True,
 )
 STAGES = (CAMERA, *DETECTION, TRACKER, PUBLISHER)
 NAMES = tuple(spec.name for spec in STAGES)
-HINTS = StageSpec("hints", "hints:HintsStage", (), 0)
+HINTS = StageSpec("hints", "hints:HintsStage", (), 0, role="input")
 RECORDER = StageSpec(
     "recorder",
     "recorder:RecorderStage",
     (topics.Hints, topics.Published, topics.Footage),
     0,
+    role="archive",
     keeps_every_message=True,
-    archives=True,
 )
+ROLES = {spec.name: spec.role for spec in (*STAGES, HINTS, RECORDER)}
 
 
 def live_stages(config: Config) -> tuple[StageSpec, ...]:

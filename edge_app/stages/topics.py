@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from edge_app.findings import Findings
 from edge_app.geometry import Box
+from edge_app.memory.ring import FrameRef
 from edge_app.messages import CameraState, Position, TrackedSign, TrackedWord
 from edge_app.recording.format import Coded
-from edge_app.runtime.ring import FrameRef
+from edge_app.vision.findings import Findings
 from edge_app.vision.looks import Look
 
 

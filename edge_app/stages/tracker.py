@@ -6,20 +6,19 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-import numpy as np
-
 from edge_app.geometry import Box
+from edge_app.memory.ring import SLOTS, FrameRef
 from edge_app.picture import Plane
-from edge_app.reading.meaning import Interpreter
-from edge_app.reading.rules import load_rules
-from edge_app.runtime import budget
-from edge_app.runtime.ring import SLOTS, FrameRef
+from edge_app.signs.meaning import Interpreter
+from edge_app.signs.rules import load_rules
+from edge_app.stages import shedding
 from edge_app.stages.stage import Context, Outgoing, Stage
 from edge_app.stages.topics import Captured, Focus, Hints, Load, Readings, Topic, Tracks
-from edge_app.tracking import appearance, particles
 from edge_app.tracking.attention import settled_boxes, wanted_looks
+from edge_app.tracking.following import Frame, ParticleFollower
+from edge_app.tracking.methods import tracking_method
 from edge_app.tracking.scene import Scene
-from edge_app.tracking.tracker import Frame, Tracker
+from edge_app.tracking.tracker import Tracker
 from edge_app.tracking.vehicle import VehicleMotion
 from edge_app.vision.validator import textness
 
@@ -30,29 +29,22 @@ def _no_opinion(_luma: Plane, boxes: Sequence[Box]) -> list[float]:
     return [0.0] * len(boxes)
 
 
-def _follow_once(chroma: Plane | None) -> None:
-    luma, poses, noise = np.zeros((8, 8), np.uint8), np.ones((1, 4)), np.zeros((particles.LAYERS, 1, 4))
-    templates = appearance.templates(luma, chroma, poses)
-    particles.follow(luma, chroma, poses, np.ones(1), np.zeros((1, 1, 4)), templates, noise)
-
-
 class TrackerStage(Stage):
     def __init__(self, name: str, context: Context) -> None:
         super().__init__(name, context)
         self._textness = (
             partial(textness, self.load_model("validator")) if self.config.detection.validator else _no_opinion
         )
-        self._by_colour, self._vehicle = self.config.tracking.method == "hsv", VehicleMotion()
-        if self._by_colour:
-            _follow_once(np.zeros((2, 4, 4), np.uint8))
+        self._vehicle = VehicleMotion()
         self._interpreter = Interpreter(load_rules(self.config.signs.rules), self.config.region)
         self._ids, self._level = self._new_ids(), 0
         self._examined: FrameRef | None = None
         self._forget()
+        self._method.follower.compile_kernels()  # only the production method's were compiled before the fork
 
     @staticmethod
     def compile_kernels() -> None:
-        _follow_once(None)
+        ParticleFollower(_no_opinion).compile_kernels()
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
         if isinstance(message, Load):
@@ -67,18 +59,19 @@ class TrackerStage(Stage):
 
     def _new_ids(self) -> Iterator[int]:
         while True:
-            identity = self.keepsake.read(int) + 1
-            self.keepsake.write(identity)  # a successor must not hand out the same id
+            identity = self.restart_state.read(int) + 1
+            self.restart_state.write(identity)  # a successor must not hand out the same id
             yield identity
 
     def _forget(self) -> None:
-        self._tracker = Tracker(self._textness, self._ids, self.config)
+        self._method = tracking_method(self.config.tracking, self._textness)
+        self._tracker = Tracker(self._method, self._ids, self.config.budget)
         self._scene = Scene(self._interpreter)
         self._refs: deque[FrameRef] = deque(maxlen=SLOTS)
 
     def _frame(self, ref: FrameRef) -> Frame:
         picture = self.context.ring.view(ref)
-        return Frame(picture.luma, ref.capture_ns, picture.chroma if self._by_colour else None)
+        return Frame(picture.luma, ref.capture_ns, picture.chroma)
 
     def _was_overwritten(self, ref: FrameRef) -> bool:
         gone = not self.context.ring.holds(ref)
@@ -93,14 +86,14 @@ class TrackerStage(Stage):
         ):
             self._forget()
         self._refs.append(ref)
-        self._tracker.budget = budget.at_level(self.config.budget, self._level)
+        self._tracker.budget = shedding.at_level(self.config.budget, self._level)
         self._tracker.vehicle = self._vehicle
         self._tracker.advance(self._frame(ref))
         if self._was_overwritten(ref):
             self._forget()
             return ()
         self.report.processed += 1
-        self.report.count_shed(budget.SHED_ORDER[3], self._level > 3)
+        self.report.count_shed(shedding.SHED_ORDER[3], self._level > 3)
         tracks = self._tracker.tracks
         velocities = {track.id: (track.motion.vx, track.motion.vy) for track in tracks}
         return [

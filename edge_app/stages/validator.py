@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge_app.findings import Findings
 from edge_app.geometry import Box
 from edge_app.picture import Picture
 from edge_app.stages.stage import Context, RefiningStage
 from edge_app.stages.topics import Validated
 from edge_app.vision import thog
+from edge_app.vision.findings import Findings
 from edge_app.vision.validator import validate
 
 

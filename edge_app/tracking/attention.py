@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from edge_app.geometry import Box, covered
-from edge_app.reading.votes import SignRecord
 from edge_app.tracking.track import Track
+from edge_app.tracking.votes import SignRecord
 from edge_app.vision.faces import LIMIT_FACES, WORDLESS_FACES, Face
 from edge_app.vision.looks import CLOSE_SIGN_PX, LEGIBLE_SIGN_PX, LEGIBLE_WORD_PX, Look, look_at_sign, look_at_word
 

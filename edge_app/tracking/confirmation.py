@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from edge_app.geometry import centre, covered, grow
 from edge_app.messages import UNREAD_PLAQUE, Sign
 from edge_app.picture import Size
-from edge_app.reading.meaning import Meaning
-from edge_app.reading.panels import Panel
-from edge_app.reading.votes import SignRecord
+from edge_app.signs.meaning import Meaning
+from edge_app.signs.panels import Panel
 from edge_app.tracking.track import Track
+from edge_app.tracking.votes import SignRecord
 from edge_app.vision.faces import Face
 
 _LEGIBLE_DIGITS_PX, _CLEAR_DIGITS_PX, _LEAST_DIGITS_PX = 15.0, 24.0, 10.0

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import lap
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
-from edge_app.findings import WordRegion
 from edge_app.geometry import Box, centre, covered, shared_height
 from edge_app.tracking.track import Region, Track
+from edge_app.vision.findings import WordRegion
 
 _LEAST_AFFINITY = 0.05
 _POSITION_HEIGHTS, _POSITION_WIDTHS = 0.4, 0.15
@@ -54,12 +54,12 @@ def match(
     affinity[other_text & adrift] = 0
     affinity[affinity <= _LEAST_AFFINITY] = 0
     seniority = np.array([[1.0 if track.confirmed else 0.5] for track in tracks])
-    rows, columns = linear_sum_assignment(affinity * seniority, maximize=True)
-    return [(int(row), int(column)) for row, column in zip(rows, columns, strict=True) if affinity[row, column]]
+    columns, _ = lap.lapjv(1 - affinity * seniority, extend_cost=True, return_cost=False)
+    return [(row, column) for row, column in enumerate(columns.tolist()) if column >= 0 and affinity[row, column]]
 
 
 def nearest_centroids(
-    tracks: Sequence[Track], boxes_then: Sequence[Box], regions: Sequence[Region]
+    tracks: Sequence[Track], boxes_then: Sequence[Box], regions: Sequence[Region], _looks: NDArray[np.float32]
 ) -> list[tuple[int, int]]:
     """The thesis's linking: the nearest pairs first, whatever they look like."""
     near = sorted(

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from msgspec.structs import asdict, replace
 
 from edge_app import geometry
-from edge_app.findings import Findings, WordRegion
 from edge_app.geometry import Box, clip, grow, rounded
 from edge_app.messages import Sign, TrackedSign, TrackedWord
 from edge_app.picture import Size
-from edge_app.reading.meaning import Interpreter, says_something
-from edge_app.reading.votes import SignRecord, WordRecord
+from edge_app.signs.meaning import Interpreter, says_something
 from edge_app.tracking.confirmation import is_ripe, tells_less
 from edge_app.tracking.track import Track
+from edge_app.tracking.votes import SignRecord, WordRecord
+from edge_app.vision.findings import Findings, WordRegion
 
 
 class Followed(NamedTuple):

@@ -5,15 +5,15 @@ from __future__ import annotations
 import math
 import statistics
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_app.config import TrackingConfig
-from edge_app.findings import SignRegion, WordRegion
 from edge_app.geometry import Box, centre
-from edge_app.reading.votes import LatestRead, SignRecord, WordRecord
 from edge_app.tracking.motion import Motion
+from edge_app.tracking.votes import SignRecord, WordRecord
+from edge_app.vision.findings import SignRegion, WordRegion
 
 Region = WordRegion | SignRegion
 HISTORY_FRAMES = 48
@@ -33,16 +33,29 @@ def pose(box: Box, is_word: bool) -> tuple[float, float, float, float]:
     return *centre(box), share * box[2], share * box[3]
 
 
+class Patience(NamedTuple):
+    """How many looks it takes to believe in a word, and to give a track up."""
+
+    looks_to_confirm: int = 2
+    misses_to_lose: int = 2
+    misses_to_lose_confirmed: int = 4
+
+
 class Track:
     """A lost track is not published, but coasts for a while so that the same id can come back."""
 
     def __init__(
-        self, identity: int, region: Region, template: NDArray[np.float32], time_ns: int, config: TrackingConfig
+        self,
+        identity: int,
+        region: Region,
+        template: NDArray[np.float32],
+        time_ns: int,
+        word_record: type[WordRecord],
+        patience: Patience,
     ) -> None:
         self.id, self.template, self.motion = identity, template, Motion.at(region.box)
         self.is_word = isinstance(region, WordRegion)
-        self._looks_to_confirm = 1 if config.method == "detection" else 2
-        word_record = WordRecord if config.votes and config.method != "detection" else LatestRead
+        self._patience = patience
         self.record = word_record() if self.is_word else SignRecord()
         self.particles = np.zeros((0, 4))
         self.history: deque[tuple[int, Box]] = deque([(time_ns, region.box)], HISTORY_FRAMES)
@@ -80,6 +93,13 @@ class Track:
         if self.lost_ns is None:
             self.lost_ns = time_ns
 
+    def miss(self, time_ns: int, counts: bool) -> None:
+        """A look that should have found this track did not."""
+        self.misses += counts
+        most = self._patience.misses_to_lose_confirmed if self.confirmed else self._patience.misses_to_lose
+        if self.misses >= most:
+            self.lose(time_ns)
+
     def observe(self, region: Region, time_ns: int) -> None:
         """A detection agrees with this track."""
         self.score, self.hits, self.misses, self.joins = 1.0, self.hits + 1, 0, 0
@@ -90,7 +110,7 @@ class Track:
                 _FOREIGN_EVIDENCE if self.record.foreign else _UNREAD_EVIDENCE
             )
             self.confirmed = not self.record.gibberish and (
-                self.confirmed or (self.hits >= self._looks_to_confirm and convincing)
+                self.confirmed or (self.hits >= self._patience.looks_to_confirm and convincing)
             )
         elif isinstance(self.record, SignRecord) and isinstance(region, SignRegion):
             self.record.add(region)

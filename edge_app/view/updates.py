@@ -6,10 +6,10 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
 
+from edge_app.bus.previews import PictureClient, Preview, Wanted
 from edge_app.client import Silence, Subscriber
 from edge_app.errors import SignTrackError
 from edge_app.messages import FrameMessage, Message
-from edge_app.view.pictures import PictureClient, Preview, Wanted
 
 Update = tuple[str, object]
 _PICTURE_PX, _CROP_PX = 960, 192

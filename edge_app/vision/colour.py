@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from edge_app.findings import Yuv
 from edge_app.picture import Plane
+from edge_app.vision.findings import Yuv
 
 ColourName = Literal["white", "red", "orange", "yellow", "green", "blue"]
 """White stands for every neutral shade: in shadow or against the sky, a white sign is grey or black."""

@@ -5,11 +5,11 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from edge_app.findings import MarkRegion
 from edge_app.geometry import Box
 from edge_app.inference import Model, softmax
 from edge_app.picture import Picture
 from edge_app.vision.faces import Mark
+from edge_app.vision.findings import MarkRegion
 
 INPUT_SIZE = (112, 128)
 STRIDE = 4

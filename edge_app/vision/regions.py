@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from edge_app import geometry
-from edge_app.findings import Findings, SignRegion, WordRegion
 from edge_app.geometry import Box, area, centre, covered, grow, iou, mostly_in, shared_area
 from edge_app.inference import Model
 from edge_app.picture import Picture, Size
 from edge_app.vision.faces import LIMIT_FACES, WORDLESS_FACES, Face
+from edge_app.vision.findings import Findings, SignRegion, WordRegion
 from edge_app.vision.looks import (
     CLOSE_SIGN_PX,
     LEGIBLE_SIGN_PX,
@@ -26,7 +26,7 @@ from edge_app.vision.looks import (
 from edge_app.vision.maps import decode_signs, decode_words
 from edge_app.vision.sign_face import classify_faces, classify_framings
 
-_GRID_PX = 32
+GRID_PX = 32
 """The net halves its input five times."""
 _SMALLEST_INPUT_PX = 72
 _PYRAMID_STEP = 3.0
@@ -231,7 +231,7 @@ class RegionFinder:
         return found, seen
 
     def _look(self, picture: Picture, look: Look) -> Sighting:
-        width, height = (max(math.ceil(side * look.zoom / _GRID_PX - 1e-6), 1) * _GRID_PX for side in look.box[2:])
+        width, height = (max(math.ceil(side * look.zoom / GRID_PX - 1e-6), 1) * GRID_PX for side in look.box[2:])
         left, top, *extent = geometry.around(*centre(look.box), width / look.zoom, height / look.zoom)
         patch = picture.patch((left, top, extent[0], extent[1]), (width, height))
         word_maps, sign_maps = self._roi(patch.luma[None, None], patch.chroma[None])

@@ -9,10 +9,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from edge_app import geometry
-from edge_app.findings import Strokes, WordRegion, Yuv
 from edge_app.geometry import Box, covered, grow, iou
 from edge_app.picture import Picture
 from edge_app.vision.colour import median_colour
+from edge_app.vision.findings import Strokes, WordRegion, Yuv
 from edge_app.vision.letters import LetterRules, find_pieces, pick_letters
 from edge_app.vision.swt import find_edges, stroke_widths
 from edge_app.vision.validator import UNSEGMENTED

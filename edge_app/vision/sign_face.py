@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from edge_app.findings import SignRegion, Yuv
 from edge_app.geometry import Box, around, centre, grow
 from edge_app.inference import Model, softmax
 from edge_app.picture import Picture
 from edge_app.vision.colour import colour_name, median_colour
 from edge_app.vision.faces import NO_DIGIT, Face
+from edge_app.vision.findings import SignRegion, Yuv
 from edge_app.vision.thog import Floats
 
 SIDE_PX = 48

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from edge_app.findings import Findings, Strokes, WordRegion
 from edge_app.geometry import Box, covered
 from edge_app.inference import Model
 from edge_app.picture import Picture, Plane
 from edge_app.vision import thog
+from edge_app.vision.findings import Findings, Strokes, WordRegion
 
 UNSEGMENTED = Strokes(0, 0.0, False, (128.0, 128.0, 128.0))
 """No search for letters was made. None, in contrast, says that one was made and failed."""

@@ -16,14 +16,14 @@ from edge_app.config import Config, DetectionConfig
 from edge_app.errors import SignTrackError
 from edge_app.evaluation.running import measure
 from edge_app.evaluation.sets import load_set
-from edge_app.findings import Findings
+from edge_app.memory.ring import FrameRing
+from edge_app.memory.state import SharedState
 from edge_app.picture import Picture
-from edge_app.runtime.board import Board
-from edge_app.runtime.ring import FrameRing
 from edge_app.stages import table
 from edge_app.stages.stage import Context
 from edge_app.stages.swt import SwtStage
 from edge_app.stages.validator import ValidatorStage
+from edge_app.vision.findings import Findings
 from scripts.measure.tables import cells, print_header, print_row
 
 VARIANTS = {
@@ -39,7 +39,7 @@ THESIS_SIZE = (902, 600)
 
 def detection_ms(config: Config, pictures: Sequence[Picture]) -> list[float]:
     """CPU for each picture from pixels to validated words, which is what the thesis times: it reads nothing."""
-    context = Context(config, FrameRing(), Board(table.NAMES), is_still=True)
+    context = Context(config, FrameRing(), SharedState(table.NAMES), is_still=True)
     search, validator, times = SwtStage("swt", context), ValidatorStage("validator", context), []
     for picture in (pictures[0], *pictures):  # kernels load on first use
         started = time.process_time()

@@ -39,7 +39,7 @@ class Observer:
 
     def __exit__(self, *_: object) -> None:
         self.service.terminate()
-        self.service.wait()
+        self.service.wait(30)
         self._socket.close(0)
         self._folder.cleanup()
 

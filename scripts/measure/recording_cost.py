@@ -10,22 +10,22 @@ from pathlib import Path
 
 import cv2
 
+from edge_app.bus.previews import Wanted
 from edge_app.camera.feed import file_shots
 from edge_app.config import CameraConfig, Config, RecordingConfig
-from edge_app.runtime.board import Board
+from edge_app.memory.ring import FrameRef, FrameRing
+from edge_app.memory.state import SharedState
 from edge_app.runtime.previews import preview_of
-from edge_app.runtime.ring import FrameRef, FrameRing
 from edge_app.stages import table
 from edge_app.stages.stage import Context
 from edge_app.stages.topics import Footage
-from edge_app.view.pictures import Wanted
 
 
 def measure(clip: Path, encode: bool) -> dict[str, float]:
     recording_s = picture_s = frames = 0
     with tempfile.TemporaryDirectory() as folder:
         config = Config(camera=CameraConfig(str(clip)), recording=RecordingConfig(folder, encode=encode))
-        context = Context(config, FrameRing(), Board([table.RECORDER.name]), "run")
+        context = Context(config, FrameRing(), SharedState([table.RECORDER.name]), "run")
         recorder = table.RECORDER.build(context)
         for frames, shot in enumerate(file_shots(config.camera, 0, 1, keep_packets=not encode), 1):
             ref = FrameRef(frames, shot.time_ns, shot.picture.size, 0)

@@ -18,10 +18,10 @@ from msgspec.structs import replace
 
 from edge_app.assets import MODELS
 from edge_app.config import Config, DetectionConfig, ModelsConfig
+from edge_app.countries import country_code
 from edge_app.errors import SignTrackError
 from edge_app.evaluation.running import measure
 from edge_app.evaluation.sets import LabelledSet, load_set
-from edge_app.reading.countries import country_code
 from scripts.training.cards import restamp
 from scripts.training.datasets import Corpus
 

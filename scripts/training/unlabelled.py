@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 
-from edge_app.findings import WordRegion
 from edge_app.geometry import grow, shared_area
 from edge_app.inference import Model
 from edge_app.picture import Picture
 from edge_app.reading.reader import ShippedReader
+from edge_app.vision.findings import WordRegion
 from edge_app.vision.maps import decode_words
 from edge_app.vision.segmentation import whole_picture_words
 from scripts.training.datasets import ROAD_SETS, Label

@@ -6,8 +6,6 @@ const MOST_SIGNS = 24;
 const MOST_CROPS = 100;
 const PATIENCE_MS = 5000;
 const RETRY_MS = 1000;
-const EVERY_FRAME = ["camera", "tracker", "publisher"];
-const ON_KEY_FRAMES = ["roi", "swt", "validator", "reader"];
 const UNKNOWN_BECAUSE = {
   no_sign_yet: "No limit sign seen yet.",
   ended: "A sign ended the last limit.",
@@ -84,7 +82,7 @@ function showCrop(crop) {
 }
 
 function stageRow(name, stage, health) {
-  const budget = EVERY_FRAME.includes(name) ? health.budget_ms : ON_KEY_FRAMES.includes(name) && health.key_interval_ms;
+  const budget = { every_frame: health.budget_ms, detection: health.key_interval_ms }[stage.role];
   const { p50_ms: median, p99_ms: worst } = stage.times;
   const meter = { max: 1, low: 0.7, high: 0.999, optimum: 0, value: budget ? worst / budget : 0 };
   const notes = [stage.state !== "running" && spaced(stage.state), stage.restarts && `restarts: ${stage.restarts}`];

@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_app.findings import WordRegion
 from edge_app.geometry import Box
 from edge_app.inference import Model
 from edge_app.picture import Picture
 from edge_app.vision.classical.ranking import as_belief, best_apart
 from edge_app.vision.classical.scales import resized
 from edge_app.vision.classical.stroke_filter import FEATURES, STEP_PX, Floats, block_features, stroke_maps
+from edge_app.vision.findings import WordRegion
 
 SCALES = (1.0, 0.75, 0.5, 0.4)
 _LEAST_ENERGY = 1.0

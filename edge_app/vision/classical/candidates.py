@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_app.findings import WordRegion
 from edge_app.picture import Picture
 from edge_app.vision.classical import traits
 from edge_app.vision.classical.ranking import as_belief, best_apart
 from edge_app.vision.classical.scales import pyramid
+from edge_app.vision.findings import WordRegion
 from edge_app.vision.letters import LetterRules, Pieces, pick_letters
 from edge_app.vision.segmentation import as_stroke_words
 from edge_app.vision.words import COUNT, WordRules, Words, group_words

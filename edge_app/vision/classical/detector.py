@@ -8,13 +8,13 @@ from functools import partial
 from msgspec.structs import replace
 
 from edge_app.config import DetectionConfig
-from edge_app.findings import WordRegion
 from edge_app.geometry import Box, in_pixels, mostly_in
 from edge_app.inference import Model
 from edge_app.picture import Picture
 from edge_app.vision.classical import blocks, candidates, threshold
 from edge_app.vision.classical.scales import within
 from edge_app.vision.classical.whole_swt import SWT
+from edge_app.vision.findings import WordRegion
 from edge_app.vision.segmentation import with_paper
 
 MOST_PIXELS = 1920 * 1080

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_app import geometry
-from edge_app.findings import WordRegion
 from edge_app.picture import Picture, Plane
 from edge_app.vision.classical.candidates import Segmenter
+from edge_app.vision.findings import WordRegion
 from edge_app.vision.letters import STROKE, STROKE_DEVIATION, Pieces, find_pieces, pick_letters
 from edge_app.vision.segmentation import REGION_LETTERS, standard_patch
 

@@ -8,8 +8,8 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from edge_app.geometry import rounded
+from edge_app.memory.ring import FrameRef
 from edge_app.messages import FrameMessage, FrameStatus, TrackedSign, TrackedWord
-from edge_app.runtime.ring import FrameRef
 from edge_app.stages.topics import Tracks
 
 Tracked = TypeVar("Tracked", TrackedWord, TrackedSign)

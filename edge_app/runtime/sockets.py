@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 import zmq
 
-from edge_app.runtime.board import Report
+from edge_app.memory.state import Report
 from edge_app.stages.table import StageSpec, readers_of
 from edge_app.stages.topics import Topic
 
@@ -26,7 +26,7 @@ def _queue_length(reader: StageSpec) -> int:
     return _ARCHIVE_QUEUE_LENGTH if reader.archives else _QUEUE_LENGTH
 
 
-class Wires:
+class StageSockets:
     def __init__(self, spec: StageSpec, running: Sequence[StageSpec], folder: Path) -> None:
         # Those on the frame's deadline come last in the table.
         self._most_urgent_first = sorted(running, key=lambda other: (other.archives, -running.index(other)))

@@ -14,7 +14,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from edge_app.camera.address import is_live, is_v4l2, redact
+from edge_app.camera_address import is_live, is_v4l2, redact
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
 from edge_app.hardware.profiles import configure
@@ -35,7 +35,7 @@ class Finding(Struct, frozen=True):
     fix: str | None = None
 
 
-class UnwellError(SignTrackError):
+class CheckError(SignTrackError):
     """A fault with a fix of its own, in place of its check's usual one."""
 
     def __init__(self, detail: str, fix: str, state: Literal["warning", "problem"] = "problem") -> None:
@@ -47,7 +47,7 @@ def _packages(config: Config) -> str:
     installed = {(package.name or "").lower().replace("_", "-") for package in metadata.distributions()}
     for rivals in _RIVALS.values():
         if len(both := [name for name in rivals if name in installed]) > 1:
-            raise UnwellError(
+            raise CheckError(
                 f"{' and '.join(both)} overwrite each other", f"pip uninstall {' '.join(both)}, then install one"
             )
     return ", ".join(
@@ -58,9 +58,9 @@ def _packages(config: Config) -> str:
 def _models(config: Config) -> str:
     from edge_app.inference import load_on_cpu
     from edge_app.reading.paddle import PaddleReader
-    from edge_app.reading.rules import load_rules
+    from edge_app.signs.rules import load_rules
 
-    names = [*_MODELS, *["stroke_filter"] * (config.detection.detector == "stroke")]
+    names = [*_MODELS, "stroke_filter"] if config.detection.detector == "stroke" else _MODELS
     for name in names:
         load_on_cpu(config.models.path(name), int8=config.models.int8)
     if config.models.recogniser:
@@ -77,7 +77,7 @@ def _providers(config: Config) -> str:
     path = config.models.path("roi")
     model, shortfall = gpu.accelerate(Model(path), path, config)
     if shortfall and model.provider != CPU:
-        raise UnwellError(
+        raise CheckError(
             shortfall, f"set inference.providers to what this machine has; {model.provider} works", "warning"
         )
     if shortfall:
@@ -92,13 +92,13 @@ def _caches(config: Config) -> str:
     compile_kernels()
     if follow.stats.cache_misses:
         fix = "none: they are cached now. If this recurs, set NUMBA_CACHE_DIR to a folder that lasts"
-        raise UnwellError("the kernels had to be compiled", fix, "warning")
+        raise CheckError("the kernels had to be compiled", fix, "warning")
     return "the kernels load from their cache"
 
 
 def _device(path: Path) -> None:
     if not os.access(path, os.R_OK | os.W_OK) and stat.S_ISCHR(path.stat().st_mode):
-        raise UnwellError(f"{path} is closed to this user", f"sudo usermod -aG {path.group()} $USER, then log in again")
+        raise CheckError(f"{path} is closed to this user", f"sudo usermod -aG {path.group()} $USER, then log in again")
 
 
 def _camera(config: Config) -> str:
@@ -106,7 +106,7 @@ def _camera(config: Config) -> str:
 
     camera = config.camera
     if camera.source == Config().camera.source and not Path(camera.source).exists():
-        raise UnwellError(f"{camera.source} is not there", "plug a camera in, or set camera.source", "warning")
+        raise CheckError(f"{camera.source} is not there", "plug a camera in, or set camera.source", "warning")
     feed.check_source(camera.source)
     if is_v4l2(camera.source):
         _device(Path(camera.source))
@@ -125,7 +125,7 @@ def _can(config: Config) -> str:
     if channel and interface == "socketcan":
         flags = Path("/sys/class/net") / channel / "flags"
         if not flags.exists() or not int(flags.read_text(), 16) & 1:
-            raise UnwellError(
+            raise CheckError(
                 f"{channel} is {'down' if flags.exists() else 'not there'}",
                 f"sudo scripts/install.sh --can {channel}:{config.can.bitrate}",
             )
@@ -149,7 +149,7 @@ def _endpoint(config: Config) -> str:
             PubSocket(config.publish.endpoint).close()
     except SignTrackError as error:
         if isinstance(error.__cause__, OSError):
-            raise UnwellError(
+            raise CheckError(
                 str(error), "none, if that is the service; it may also be holding the camera", "warning"
             ) from error
         raise
@@ -169,12 +169,12 @@ def _state(config: Config) -> str:
 def _shared_memory(config: Config) -> str:
     import psutil
 
-    from edge_app.runtime.ring import FrameRing
+    from edge_app.memory.ring import FrameRing
 
     FrameRing()
     free_mb = psutil.virtual_memory().available // 10**6
     if free_mb < _LEAST_FREE_MB:
-        raise UnwellError(f"only {free_mb} MB of memory is free", "stop other programs")
+        raise CheckError(f"only {free_mb} MB of memory is free", "stop other programs")
     return f"the frame ring maps, and {free_mb} MB is free"
 
 
@@ -204,7 +204,7 @@ def check_up(path: Path | None, hw: str | None) -> Iterator[Finding]:
     for name, (check, fix) in _CHECKS.items():
         try:
             finding = Finding(name, "ok", check(config))
-        except UnwellError as error:
+        except CheckError as error:
             finding = Finding(name, error.state, str(error), error.fix)
         except Exception as error:  # noqa: BLE001  (whatever goes wrong is what the user came to learn)
             finding = Finding(name, "problem", str(error), fix)

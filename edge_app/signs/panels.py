@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from edge_app import geometry
-from edge_app.findings import Findings, SignRegion, WordRegion, Yuv
 from edge_app.geometry import Box, area, centre, covered, shared_height, shared_width
 from edge_app.vision.colour import same_paint
 from edge_app.vision.faces import LIMIT_FACES, Face
+from edge_app.vision.findings import Findings, SignRegion, WordRegion, Yuv
 
 Line = list[WordRegion]
 _NUMBER = re.compile(r"[-:(]?([1-9][0-9]{0,2})[-.,:)]?")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from edge_app.geometry import centre
-from edge_app.reading.panels import Panel
+from edge_app.signs.panels import Panel
 from edge_app.vision.colour import colour_name, same_paint
 from edge_app.vision.faces import Face
 

@@ -12,9 +12,9 @@ from edge_app.assets import DEMO_DRIVE
 from edge_app.bus.outputs import check_outputs
 from edge_app.camera import live
 from edge_app.config import CameraConfig, load_config
+from edge_app.countries import country_code
 from edge_app.errors import SignTrackError
 from edge_app.hardware.profiles import configure
-from edge_app.reading.countries import country_code
 from edge_app.runtime.replay import replay
 from edge_app.runtime.supervisor import compile_kernels
 

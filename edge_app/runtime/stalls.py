@@ -7,11 +7,11 @@ import psutil
 _LONGEST_S = 10.0
 
 
-class Excuse:
+class StallDetector:
     def __init__(self) -> None:
         self._beat_ns, self._cpu_s = 0, 0.0
 
-    def holds(self, pid: int, beat_ns: int, silent_s: float, stall_s: float) -> bool:
+    def is_healthy(self, pid: int, beat_ns: int, silent_s: float, stall_s: float) -> bool:
         """Whether a silence is short, or is that of a process that is ready to run and has hardly been let."""
         if silent_s <= stall_s / 3:
             return True

@@ -6,17 +6,17 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from edge_app.findings import Findings
+from edge_app.countries import speed_unit
 from edge_app.geometry import clip, rounded, shared_height, shared_width
 from edge_app.messages import UNREAD_PLAQUE, Sign, Unit
 from edge_app.picture import Size
-from edge_app.reading.countries import speed_unit
-from edge_app.reading.panels import Panel, find_panels
-from edge_app.reading.plaques import has_unread_print, plaques_of
-from edge_app.reading.rules import PLAIN_TEXT, Rule, Rules
-from edge_app.reading.speed import SMALLEST_SIGN_PX, posted_speed
+from edge_app.signs.panels import Panel, find_panels
+from edge_app.signs.plaques import has_unread_print, plaques_of
+from edge_app.signs.rules import PLAIN_TEXT, Rule, Rules
+from edge_app.signs.speed import SMALLEST_SIGN_PX, posted_speed
 from edge_app.vision.colour import colour_name
 from edge_app.vision.faces import LIMIT_FACES, Face
+from edge_app.vision.findings import Findings
 
 _SURE_FACE, _SURE_WORD = 0.85, 0.8
 _SURE_OF = {Face.OBSCURED_LIMIT: 0.0}

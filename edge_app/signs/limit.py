@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from edge_app.config import LimitConfig
 from edge_app.messages import UNREAD_PLAQUE, ConditionalLimit, LimitMessage, Unit, UnknownReason
-from edge_app.reading.passing import Passing
+from edge_app.signs.passing import Passing
 
 _UNCERTAIN = {UNREAD_PLAQUE, "distance"}
 """With these the sign may or may not be the limit: 300 m can mean "in 300 m" or "for 300 m"."""

@@ -8,10 +8,10 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from edge_app.findings import SignRegion, Strokes, WordRegion, Yuv
 from edge_app.reading.alphabet import plain
-from edge_app.reading.consensus import Consensus
+from edge_app.tracking.consensus import Consensus
 from edge_app.vision.faces import Face
+from edge_app.vision.findings import SignRegion, Strokes, WordRegion, Yuv
 from edge_app.vision.validator import evidence
 
 Choice = TypeVar("Choice", bound=Hashable)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from edge_app import geometry
-from edge_app.findings import WordRegion
 from edge_app.geometry import centre, clip, covered, grow
 from edge_app.messages import Unit
 from edge_app.picture import Size
-from edge_app.reading.panels import Panel, written_number
+from edge_app.signs.panels import Panel, written_number
 from edge_app.vision.faces import Face
+from edge_app.vision.findings import WordRegion
 
 _HIGHEST = {"mph": 85, "km/h": 160, None: 160}
 _SURE_ALONE = 0.9

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from edge_app.geometry import area
 from edge_app.messages import UNREAD_PLAQUE, SignMessage, TrackedSign
+from edge_app.signs.sameness import gist
 
 _GONE_AFTER_NS = 1_500_000_000
 """Longer than a pole or a passing van hides a sign, and than a stage takes to restart."""
@@ -19,8 +20,7 @@ _MOST_TRACKS = 8
 
 def _meaning(sign: TrackedSign) -> tuple[object, ...]:
     """What two panels share if they are the same sign, posted twice."""
-    wording = None if sign.kind.startswith("speed") or sign.kind in ("stop", "yield", "no_entry") else sign.text
-    return sign.kind, sign.value, sign.unit, [name for name in sign.conditions if name != UNREAD_PLAQUE], wording
+    return gist(sign), [name for name in sign.conditions if name != UNREAD_PLAQUE]
 
 
 class Passing(Struct):

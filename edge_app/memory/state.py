@@ -77,11 +77,11 @@ class Roster(Struct):
     stages: dict[str, Process] = {}
 
 
-class Board:
-    """`keepsakes` hold what each stage's successor needs after a restart, and `regions` the last key frame's."""
+class SharedState:
+    """`restart_states` hold what each stage's successor needs after a restart, and `regions` the last key frame's."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.reports = {name: SharedValue() for name in names}
-        self.keepsakes = {name: SharedValue() for name in self.reports}
+        self.restart_states = {name: SharedValue() for name in self.reports}
         self.roster = SharedValue()
         self.regions = SharedValue()

@@ -1,0 +1,1 @@
+"""What the processes share: the frame ring and small values."""

@@ -1,0 +1,1 @@
+"""`doctor`, and the steps of the installer."""

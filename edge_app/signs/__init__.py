@@ -1,0 +1,1 @@
+"""Text and faces to meaning: posts, rules, and the limit in force."""
