@@ -23,7 +23,7 @@ SignKind = Literal[
 FrameStatus = Literal["tracked", "predicted", "missed"]
 StageState = Literal["starting", "running", "restarting", "crash_loop"]
 StageRole = Literal["every_frame", "detection", "input", "archive"]
-CameraState = Literal["connecting", "ok", "frozen", "black", "covered", "disconnected", "ended"]
+CameraState = Literal["connecting", "ok", "frozen", "black", "covered", "disconnected", "ended", "lagging"]
 UnknownReason = Literal["no_sign_yet", "ended", "expired", "blind", "ambiguous"]
 
 
@@ -232,6 +232,7 @@ class HealthMessage(Message, frozen=True, kw_only=True):
     key_interval_ms: float | None = None
     recording: RecordingHealth | None = None
     hints: HintsHealth | None = None
+    version: str | None = None
 
     @property
     def stages_down(self) -> int:

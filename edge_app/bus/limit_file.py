@@ -54,8 +54,8 @@ def _clocks() -> tuple[str, float, float]:
 
 
 class LimitFile(Device):
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, region: str | None) -> None:
+        self._path, self._region = path, region
         self._written: tuple[object, float] = None, 0.0
 
     def recall(self, now_ns: int) -> InForce | None:

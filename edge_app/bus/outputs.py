@@ -35,7 +35,7 @@ class Outputs:
     def __init__(self, config: Config) -> None:
         self._socket, devices = PubSocket(config.publish.endpoint), _vehicle_buses(config)
         path = state_path(config)
-        self._limit_file = LimitFile(path) if path else None
+        self._limit_file = LimitFile(path, config.region) if path else None
         if self._limit_file:
             devices["state_file"] = self._limit_file
         self._links = {name: Link(name, device) for name, device in devices.items()}
