@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 
 import zmq
 
@@ -14,4 +15,7 @@ while True:
         continue
     _topic, payload = socket.recv_multipart()
     limit = json.loads(payload)
+    if time.monotonic_ns() - limit["time_ns"] > 2e9:  # on the same machine
+        print("unknown: this subscriber has fallen behind", flush=True)
+        continue
     print(limit["state"], limit["value"], limit["unit"], flush=True)

@@ -32,6 +32,7 @@ class CameraConfig(Struct, frozen=True):
     rotation: Rotation | None = None
     masks: list[Mask] | None = None
     options: dict[str, str | int] = {}
+    fov_deg: Annotated[float, Meta(ge=10, le=170)] = 75.0
     timeout_s: Seconds = 3.0
     recovery_file: str | None = None
 
@@ -95,7 +96,7 @@ class SignsConfig(Struct, frozen=True):
 
 class LimitConfig(Struct, frozen=True):
     max_age_s: Seconds = 900.0
-    max_blind_s: Seconds = 10.0
+    max_blind_s: Seconds = 2.0
     state_file: str | None = None
 
 

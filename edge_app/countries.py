@@ -1,4 +1,4 @@
-"""The unit of a round limit sign, which only the country can tell."""
+"""Countries, and the unit of speed in each."""
 
 from __future__ import annotations
 
@@ -17,6 +17,11 @@ _ISO_3166 = """
 """
 _MILES = "AG AI AS BS BZ DM FK FM GB GD GG GS GU IM IO JE KN KY LC MH MP MS PR PW SH TC UM US VC VG VI"
 _BOTH_UNITS_IN_USE = "LR MM WS"
+_SPEED_LIMIT_IN_KMH = """
+    AE AU BB BD BH BN BT BW CK CY FJ GH GM GY HK ID IE IN JM JP KE KI KR KW LK LS MT MU MV MW MY NA NF NG NP NR NU NZ
+    OM PG PH PK QA RW SA SB SC SG SL SS SZ TH TO TT TV TW TZ UG VU ZA ZM ZW
+"""
+"""Metric countries that put English on signs. Elsewhere, SPEED LIMIT is the American sign."""
 
 
 def country_code(text: str) -> str:
@@ -31,3 +36,11 @@ def speed_unit(country: str | None) -> Unit | None:
     if country is None or country in _BOTH_UNITS_IN_USE.split():
         return None
     return "mph" if country in _MILES.split() else "km/h"
+
+
+def legend_unit(usual: Unit, country: str | None) -> Unit | None:
+    """What a legend means here, given what it means at home: mph for SPEED LIMIT, km/h for MAXIMUM."""
+    is_abroad = country is None or (
+        usual == "mph" and speed_unit(country) and country not in _SPEED_LIMIT_IN_KMH.split()
+    )
+    return usual if is_abroad else speed_unit(country)

@@ -68,5 +68,10 @@ def in_pixels(shares: Box, size: tuple[int, int]) -> Box:
     return shares[0] * size[0], shares[1] * size[1], shares[2] * size[0], shares[3] * size[1]
 
 
+def in_shares_of(unit: Box, box: Box) -> Box:
+    """In the widths and heights of `unit`, from its corner."""
+    return (box[0] - unit[0]) / unit[2], (box[1] - unit[1]) / unit[3], box[2] / unit[2], box[3] / unit[3]
+
+
 def rounded(box: Box) -> Box:
     return round(box[0], 1), round(box[1], 1), round(box[2], 1), round(box[3], 1)

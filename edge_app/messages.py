@@ -11,6 +11,8 @@ SCHEMA_VERSION = 1
 DEFAULT_ENDPOINT = "tcp://127.0.0.1:5590"
 UNREAD_PLAQUE = "unread_plaque"
 """The condition of a limit with a plaque that is too small, too blurred or too foreign to read."""
+UNKNOWN_PLAQUE = "unknown_plaque"
+"""That of one with words or a pictogram that no rule accounts for."""
 
 PixelBox = Annotated[tuple[float, float, float, float], Meta(description="x, y, width and height in source pixels")]
 Instant = Annotated[int, Meta(description="CLOCK_MONOTONIC, in nanoseconds")]
@@ -19,12 +21,13 @@ Unit = Literal["mph", "km/h"]
 SignKind = Literal[
     "speed_limit", "speed_limit_end", "speed_advisory", "speed_limit_ahead", "stop", "yield", "no_entry",
     "height_limit", "weight_limit", "route", "exit", "street_name", "guide", "parking", "road_work", "detour", "text",
+    "width_limit", "length_limit", "town_entry", "town_exit", "home_zone", "home_zone_end", "motorway", "motorway_end",
 ]  # fmt: skip
 FrameStatus = Literal["tracked", "predicted", "missed"]
 StageState = Literal["starting", "running", "restarting", "crash_loop"]
 StageRole = Literal["every_frame", "detection", "input", "archive"]
 CameraState = Literal["connecting", "ok", "frozen", "black", "covered", "disconnected", "ended", "lagging"]
-UnknownReason = Literal["no_sign_yet", "ended", "expired", "blind", "ambiguous"]
+UnknownReason = Literal["no_sign_yet", "ended", "expired", "blind", "ambiguous", "unread_sign", "turned"]
 
 
 class Word(Struct, frozen=True, kw_only=True):
@@ -33,6 +36,13 @@ class Word(Struct, frozen=True, kw_only=True):
     box: PixelBox
     text: str | None
     score: Probability
+
+
+class Measure(Struct, frozen=True):
+    """The number on a height, width, length or weight limit. `ton` is the short ton of North America."""
+
+    value: float
+    unit: Literal["m", "ft", "t", "ton"]
 
 
 class Sign(Struct, frozen=True, kw_only=True):
@@ -45,6 +55,7 @@ class Sign(Struct, frozen=True, kw_only=True):
     conditions: list[str] = []
     text: str | None = None
     score: Probability
+    measure: Measure | None = None
 
 
 class TrackedWord(Word, frozen=True, kw_only=True):
@@ -129,6 +140,7 @@ class SignMessage(Message, frozen=True, kw_only=True):
     first_seen_ns: Instant
     last_seen_ns: Instant
     position: Position | None = None
+    measure: Measure | None = None
 
 
 class ConditionalLimit(Struct, frozen=True):
@@ -152,6 +164,7 @@ class LimitMessage(Message, frozen=True, kw_only=True):
     reason: UnknownReason | None = None
     conditional: list[ConditionalLimit] = []
     blind: bool = False
+    time_ns: Instant | None = None
 
 
 class Times(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""Train `post.onnx`, which finds the print and the pictograms that stand with a limit. Its signs are all rendered."""
+"""Train `post.onnx`, which finds the print and the pictograms that stand with a limit."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from torch.nn import functional
 
 from edge_app.geometry import Box, covered
 from edge_app.picture import Picture
-from edge_app.vision.faces import Mark
+from edge_app.vision.faces import POST_FACES, Face, Mark
 from edge_app.vision.post import INPUT_SIZE, STRIDE, post_window
-from scripts.rendering import limits, not_signs, posts, signs
-from scripts.rendering.sprite import SUBPIXEL_BITS, Sprite, bounds, corners, paste, placement, project
+from scripts.rendering import damage, limits, not_signs, plates, posts, signs
+from scripts.rendering.sprite import SUBPIXEL_BITS, Sprite, bounds, paste, placement, project
 from scripts.training import loop, roadside
 from scripts.training.datasets import Corpus
 from scripts.training.job import Job, run
@@ -26,11 +26,15 @@ BATCH = 32
 PLAIN_LEGEND = {"SPEED", "LIMIT", "MAXIMUM", "BEGINS"}
 UNITS = {"km/h", "km", "MPH"}
 MOST_ROLL_DEG = 16
+REAL_SHARE, SMALLEST_REAL_PX = 0.15, 20
+Staged = tuple[np.ndarray, Box, Sprite, np.ndarray]
+"""A picture, the face in it, and the sprite that carries its marks with its affine map."""
 
 
 def marks_of(sprite: Sprite) -> list[tuple[Mark, np.ndarray]]:
     """All but the number and the legend that every such limit has."""
-    face, marks = bounds(sprite.face_outline), []
+    has_a_face = sprite.face in (*POST_FACES, Face.LIMIT_AHEAD)
+    face, marks = bounds(sprite.face_outline) if has_a_face else (0, 0, 0, 0), []
     for word, quad in sprite.words:
         is_on_the_face = covered(bounds(quad), face) > 0.8
         if is_on_the_face and word in UNITS:
@@ -56,11 +60,49 @@ class PostMaker:
             lambda rng: rng.choice((not_signs.clutter, not_signs.text_block, signs.any_sign))(rng), 600, 6
         )
 
+        self._plates = Pool(plates.any_plate, 600, 4)
+        self._plain_limits = [
+            (photo.bgr, sign["box"])
+            for photo in corpus.photos(["gtsdb"])
+            for sign in photo.signs
+            if sign["kind"] == "speed_limit" and sign.get("conditions") == [] and sign["box"][2] >= SMALLEST_REAL_PX
+        ]
+
     @staticmethod
     def _post(rng: Random) -> Sprite:
         return limits.limit_ahead(rng) if rng.random() < 0.01 else posts.any_post(rng)
 
     def __call__(self, rng: Random) -> tuple[np.ndarray, ...]:
+        is_real = self._plain_limits and rng.random() < REAL_SHARE
+        bgr, face, sprite, matrix = (self._real if is_real else self._rendered)(rng)
+        window = post_window(roadside.as_detected(rng, face))
+        patch = Picture.from_bgr(bgr).patch(window, INPUT_SIZE)
+        return patch.luma[None], patch.chroma, target(sprite, matrix, window)
+
+    def _real(self, rng: Random) -> Staged:
+        """A photographed limit with no condition. Half get a rendered plate, or being real would mean being plain."""
+        photo, (x, y, width, height) = rng.choice(self._plain_limits)
+        left, top = max(round(x - 2 * width), 0), max(round(y - 2 * height), 0)
+        bgr, face = (
+            photo[top : round(y + 4 * height), left : round(x + 3 * width)].copy(),
+            (x - left, y - top, width, height),
+        )
+        plate, matrix = Sprite.blank(2, 2, Face.NOT_A_SIGN), np.eye(2, 3)
+        if rng.random() < 0.5:
+            plate, plate_px = self._plates.draw(rng), width * rng.uniform(0.7, 1.1)
+            middle = (
+                face[0] + width / 2,
+                face[1] + height * rng.uniform(1, 1.12) + plate_px * plate.height / plate.width / 2,
+            )
+            matrix = placement(plate, middle, plate_px, rng.gauss(0, 2))
+            paper = photo[
+                round(y + height / 4) : round(y + height * 3 / 4), round(x + width / 4) : round(x + width * 3 / 4)
+            ]
+            paste(bgr, plate, matrix, tuple(np.percentile(paper, 85, (0, 1)) / 238 * rng.uniform(0.6, 1.1)))
+        bgr = cv2.GaussianBlur(bgr, (0, 0), rng.uniform(0.4, max(width / 40, 0.6)))
+        return damage.degrade(rng, bgr, width / 40) if rng.random() < 0.6 else bgr, face, plate, matrix
+
+    def _rendered(self, rng: Random) -> Staged:
         sprite, face_px, light = self._posts.draw(rng), log_uniform(rng, 18, 44), roadside.any_light(rng)
         _, _, width, height = bounds(sprite.face_outline)
         size = round(4.6 * face_px), round(5 * face_px * height / width)
@@ -80,10 +122,8 @@ class PostMaker:
             and sprite.pixels[8, 8, 3]
             and rng.random() < 0.25
         ):
-            face = bounds(project(corners(0, 0, sprite.width, sprite.height), matrix))  # boxed with its board
-        window = post_window(roadside.as_detected(rng, face))
-        patch = Picture.from_bgr(bgr).patch(window, INPUT_SIZE)
-        return patch.luma[None], patch.chroma, target(sprite, matrix, window)
+            face = sprite.extent(matrix)  # boxed with its board
+        return bgr, face, sprite, matrix
 
     def _put_behind(self, rng: Random, bgr: np.ndarray, face_px: float, light: roadside.Light) -> None:
         """Shop lettering, windows and other posts' signs are out of line with the sign, and say nothing of it."""

@@ -48,7 +48,7 @@ def rendered(corpus: Corpus, rng: Random) -> Iterator[Labelled]:
 
 def candidates(job: Job, pictures: Iterator[Labelled], rng: Random) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Descriptors, whether each is text, and which picture it is from."""
-    finder = RegionFinder(Model(job.model("roi")), Model(job.model("sign_face")))
+    finder = RegionFinder(*(Model(job.model(name)) for name in ("roi", "sign_face", "post")))
     descriptors, is_text, groups = [], [], []
     for group, (bgr, words, unsure) in enumerate(pictures):
         picture = Picture.from_bgr(bgr)

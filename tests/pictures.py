@@ -43,19 +43,66 @@ def scenery(size=(640, 360), seed=0):
     return Image.fromarray(cv2.resize(coarse, size, interpolation=cv2.INTER_CUBIC))
 
 
-def roadside(sign, width=90, centre=(420, 150), size=(640, 360)):
-    image = scenery(size)
-    sign = sign.resize((round(width), round(width * sign.height / sign.width)), Image.Resampling.LANCZOS).convert(
-        "RGBA"
-    )
+def town(size=(640, 360)):
+    """Sharp walls and roofs under a sky, for what needs a scene with edges."""
+    rng, image = np.random.default_rng(1), scenery(size)
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((0, 0, size[0], size[1] * 0.3), (150, 180, 220))
+    for x in range(0, size[0], 16):
+        top = rng.uniform(0.2, 0.45) * size[1]
+        draw.polygon(
+            [
+                (x, top),
+                (x + rng.uniform(10, 30), top + rng.uniform(-15, 15)),
+                (x + 16, size[1] * 0.6),
+                (x - 6, size[1] * 0.55),
+            ],
+            tuple(rng.integers((40, 60, 40), (110, 130, 110))),
+        )
+    return image
+
+
+def plate(text, paper="white", height=96):
+    image = Image.new("RGBA", (240, height), paper)
+    draw = ImageDraw.Draw(image)
+    draw.rounded_rectangle((3, 3, 236, height - 4), 10, None, "black", 5)
+    font = ImageFont.load_default(min(60, 390 / max(len(text), 1)))
+    draw.text((120, height / 2), text, "black", font, "mm", stroke_width=1)
+    return image
+
+
+def post(*signs):
+    image, y = Image.new("RGBA", (240, sum(sign.height + 8 for sign in signs))), 0
+    for sign in signs:
+        image.alpha_composite(sign, (0, y))
+        y += sign.height + 8
+    return image
+
+
+def board(face, *rows):
+    """Words to the left of a disc."""
+    image = Image.new("RGBA", (500, 280), "white")
+    image.alpha_composite(face, (245, 20))
+    for index, row in enumerate(rows):
+        ImageDraw.Draw(image).text(
+            (125, 105 + 70 * index), row, "black", ImageFont.load_default(56), "mm", stroke_width=1
+        )
+    return image
+
+
+def roadside(sign, width=90, centre=(420, 150), size=(640, 360), behind=None):
+    image = behind or scenery(size)
+    size = round(width), round(width * sign.height / sign.width)
+    sign = sign.resize(size, Image.Resampling.LANCZOS).convert("RGBA")
     image.paste(sign, (round(centre[0] - sign.width / 2), round(centre[1] - sign.height / 2)), sign)
     return image
 
 
-def approach(sign, frames=40):
-    """A sign that grows from 24 to 96 px wide as it is passed."""
-    zooms = 1 / np.linspace(1, 0.25, frames)
-    return [bgr(roadside(sign, 24 * zoom, (320 + 60 * zoom, 180 - 18 * zoom))) for zoom in zooms]
+def approach(sign, frames=40, width=1.0, behind=None):
+    """A sign that grows from 22 px wide, times `width`, until it leaves the picture."""
+    zooms = 1 / np.linspace(1, 0.2, frames)
+    places = [(22 * width * zoom, (320 + 70 * zoom, 180 - 12 * zoom)) for zoom in zooms]
+    return [bgr(roadside(sign, *place, behind=behind and behind.copy())) for place in places]
 
 
 def bgr(image):

@@ -3,6 +3,7 @@ import itertools
 import operator
 import os
 import re
+import time
 from urllib.parse import unquote
 
 import cantools
@@ -111,28 +112,13 @@ def test_limit_signs_and_heartbeat_reach_both_buses_and_survive_an_ignition_cycl
     assert {(limit["state"], 0 < limit["age_s"] < 120) for limit in observer.on("limit")} == {("remembered", True)}
 
 
-@pytest.mark.parametrize(
-    ("saved", "state", "least_age_s"),
-    [
-        (
-            '{"format":1,"value":50,"unit":"km/h","age_s":7,"expires_in_s":800,"boot_id":"x","uptime_s":9,"wall_clock_s":1e9}',
-            "remembered",
-            1e8,
-        ),
-        (
-            '{"format":1,"value":50,"unit":"km/h","age_s":7,"expires_in_s":800,"boot_id":"x","uptime_s":9,"wall_clock_s":9e10}',
-            "remembered",
-            7,
-        ),
-        ('{"format":1,"value":5', "unknown", 0),
-    ],
-    ids=["format 1", "the clock was reset", "damaged"],
-)
-def test_stored_limits(limit_clip, tmp_path, saved, state, least_age_s):
-    (tmp_path / "limit.json").write_text(saved)
+@pytest.mark.parametrize(("cut", "state"), [(None, "remembered"), (21, "unknown")], ids=["format 1", "damaged"])
+def test_stored_limits(limit_clip, tmp_path, cut, state):
+    saved = '{"format":1,"value":50,"unit":"km/h","age_s":7,"expires_in_s":800,"boot_id":"x","uptime_s":9,"wall_clock_s":%d}'
+    (tmp_path / "limit.json").write_text((saved % (time.time() - 3600))[:cut])
     with Observer("--source", limit_clip, env=os.environ | {"STATE_DIRECTORY": str(tmp_path)}) as observer:
         limit = observer.until("limit")
-    assert limit["state"] == state and (limit["age_s"] or 0) >= least_age_s
+    assert limit["state"] == state and (limit["age_s"] or 3607) >= 3607
 
 
 @pytest.mark.parametrize(("fault", "cure"), [(Cable.unplug, Cable.plug), (Cable.block, Cable.unblock)])

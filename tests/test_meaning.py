@@ -1,14 +1,18 @@
+import re
+
 import pytest
 from msgspec.structs import replace
 
 from edge_app.countries import country_code, speed_unit
 from edge_app.errors import SignTrackError
 from edge_app.signs.meaning import Interpreter, says_something
+from edge_app.signs.plaques import with_marks_read
 from edge_app.signs.rules import load_rules
-from edge_app.vision.faces import Face
-from edge_app.vision.findings import Findings, SignRegion, WordRegion
+from edge_app.vision.faces import Face, Mark
+from edge_app.vision.findings import Findings, MarkRegion, SignRegion, WordRegion
 
 WHITE, YELLOW, GREEN, RED = (200, 128, 128), (190, 45, 155), (80, 120, 90), (80, 110, 200)
+ORANGE = (150, 60, 185)
 
 
 def board(lines, face=None, number=None, paper=WHITE, x=300, top=100, confidence=0.99):
@@ -31,6 +35,7 @@ def board(lines, face=None, number=None, paper=WHITE, x=300, top=100, confidence
 
 def signs(*boards, region=None, rules=()):
     findings = Findings([w for b in boards for w in b.words], [s for b in boards for s in b.signs])
+    findings = with_marks_read(findings)
     return [m.sign for m in Interpreter(load_rules(rules), region)(findings, (640, 480)) if says_something(m.sign)]
 
 
@@ -81,9 +86,97 @@ def test_lines_come_in_reading_order_whatever_order_they_were_found_in():
 
 
 @pytest.mark.parametrize(("region", "unit"), [("DE", "km/h"), ("GB", "mph"), ("MM", None), (None, None)])
-def test_only_the_country_gives_a_disc_its_unit_and_it_never_overrides_a_legend(region, unit):
+def test_only_the_country_gives_a_disc_its_unit(region, unit):
     assert limits(board("50", Face.ROUND_LIMIT, 50), region=region) == [(50, unit, [])]
-    assert limits(board("SPEED|LIMIT|50"), region=region) == [(50, "mph", [])]
+
+
+@pytest.mark.parametrize(
+    ("lines", "region", "expected"),
+    [
+        ("SPEED|LIMIT|50", None, (50, "mph", [])),
+        ("SPEED|LIMIT|50", "CA", (50, "mph", [])),
+        ("SPEED|LIMIT|50", "AU", (50, "km/h", [])),
+        ("SPEED|LIMIT|60|km/h", "US", (60, "km/h", [])),
+        ("SPEED|35", "US", (35, "mph", [])),
+        ("MAXIMUM|SPEED|65", None, (65, "mph", [])),
+        ("MAXIMUM|80", "CA", (80, "km/h", [])),
+        ("TRUCKS|55|MAXIMUM", "US", (55, "mph", ["trucks"])),
+    ],
+)
+def test_a_printed_unit_wins_and_a_legend_implies_one_only_where_it_does(lines, region, expected):
+    assert limits(board(lines), region=region) == [expected]
+
+
+def marked(findings, *marks):
+    """As the post net leaves a face."""
+    return replace(findings, signs=[replace(findings.signs[0], marks=list(marks), limit_belief=0.99)])
+
+
+def under(kind, rows=1, confidence=0.99):
+    return MarkRegion((0.25, 1.1, 0.5, 0.2 * rows), kind, 0.99, confidence)
+
+
+def test_a_unit_on_a_disc_wins_and_where_miles_are_the_rule_it_must_be_read():
+    unit = MarkRegion((0.3, 0.57, 0.4, 0.15), Mark.UNIT, 0.99)
+    assert limits(marked(board("80|km/h", Face.ROUND_LIMIT, 80), unit), region="GB") == [(80, "km/h", [])]
+    assert limits(marked(board("80|?", Face.ROUND_LIMIT, 80), unit), region="GB") == []
+    assert limits(marked(board("80|?", Face.ROUND_LIMIT, 80), unit), region="IE") == [(80, "km/h", [])]
+
+
+@pytest.mark.parametrize(
+    ("words", "mark", "conditions"),
+    [
+        ("RAPPEL", under(Mark.PRINT), []),
+        ("PHOTO|ENFORCED", under(Mark.PRINT, 2), []),
+        ("END|SCHOOL|ZONE", under(Mark.PRINT, 3), []),
+        ("", under(Mark.CAMERA), []),
+        ("bei Schnee", under(Mark.PRINT), ["snow"]),
+        ("WHEN|WORKERS|PRESENT", under(Mark.PRINT, 3), ["workers_present"]),
+        ("", under(Mark.LORRY), ["trucks"]),
+        ("", under(Mark.ARROW_ASIDE), ["arrow"]),
+        ("RAMP", under(Mark.PRINT), ["unknown_plaque"]),
+        ("Except|buses", under(Mark.PRINT, 2), ["buses", "exception"]),
+        ("", under(Mark.SYMBOL), ["unknown_plaque"]),
+        ("", under(Mark.PRINT), ["unread_plaque"]),
+        ("", under(Mark.LORRY, confidence=0.5), ["unread_plaque"]),
+        ("RAPPEL", under(Mark.PRINT, 3), ["unread_plaque"]),
+    ],
+)
+def test_whatever_is_not_known_to_be_harmless_is_a_condition(words, mark, conditions):
+    limit = marked(board("60", Face.ROUND_LIMIT, 60), mark)
+    assert limits(limit, board(words, top=173), region="DE") == [(60, "km/h", conditions)]
+
+
+@pytest.mark.parametrize(
+    ("face", "legend", "region", "kind"),
+    [
+        (Face.BLACK_RING, "AHEAD", "AU", "speed_limit_ahead"),
+        (Face.BLACK_RING, "END", "AU", "speed_limit_end"),
+        (Face.BLACK_RING, "", "AU", "text"),
+        (Face.BLACK_RING, "", "CN", "speed_limit_end"),
+        (Face.ROUND_LIMIT, "END", "AU", "speed_limit_end"),
+        (Face.STRUCK_LIMIT, "", "DE", "text"),
+    ],
+)
+def test_a_sign_that_says_not_this_number(face, legend, region, kind):
+    disc = board("60", Face.ROUND_LIMIT, 60)
+    disc = marked(replace(disc, signs=[replace(disc.signs[0], face=face)]), *[under(Mark.PRINT)] * bool(legend))
+    assert signs(disc, board(legend, top=173), region=region)[0].kind == kind
+
+
+@pytest.mark.parametrize(
+    "findings",
+    [
+        board("MAXIMUM|80", paper=ORANGE),
+        board("ZONE|30"),
+        board("?|80", Face.MINIMUM, 80),
+        board("80", Face.ROUND_LIMIT, 30),
+    ],
+    ids=["orange", "no face", "minimum or maximum", "opinions differ"],
+)
+def test_what_may_be_a_limit_is_in_doubt(findings):
+    (meaning,) = Interpreter(load_rules(), "CA")(findings, (640, 480))
+    assert meaning.in_doubt and meaning.sign.kind != "speed_limit"
 
 
 def test_km_on_the_disc_itself_is_no_distance():
@@ -182,3 +275,22 @@ def test_users_extend_the_rules(tmp_path):
     path.write_text("[[sign]]\nkind = 'stop'\ntext = '('\n")
     with pytest.raises(SignTrackError, match="not a regular expression"):
         load_rules([path])
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("school = ''", "conditions.school, '', matches every sign"),
+        ("school = 'SKOLE|'", "conditions.school, 'SKOLE|', matches every sign"),
+        ('school = "\\bSKOLE\\b"', "conditions.school has \\b in double quotes"),
+    ],
+)
+def test_a_pattern_that_would_mislead_is_refused_by_name(tmp_path, line, cause):
+    (tmp_path / "rules.toml").write_text(f"[conditions]\n{line}\n")
+    with pytest.raises(SignTrackError, match=re.escape(cause)):
+        load_rules([tmp_path / "rules.toml"])
+
+
+def test_a_pattern_may_have_flags(tmp_path):
+    (tmp_path / "rules.toml").write_text("[conditions]\nschool = '(?i)skole'\n")
+    assert signs(board("SKOLE|SPEED|LIMIT|20"), rules=[tmp_path / "rules.toml"])[0].conditions == ["school"]

@@ -6,9 +6,12 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import cv2
 import jsonschema
+import numpy as np
 import psutil
 import pytest
 
@@ -17,6 +20,7 @@ from edge_app.messages import json_schema
 from scripts.measure.faults import recover
 from scripts.measure.live import send_garbage
 from scripts.measure.observer import Observer
+from tests.pictures import write_video
 from tests.support import ROOT, eventually, free_port, json_lines, limits_in, needs, signtrack
 
 STAGES = ["camera", "roi", "swt", "validator", "reader", "tracker", "publisher"]
@@ -76,7 +80,7 @@ def test_a_clean_stop_leaves_nothing(limit_clip, stop):
     assert socket_folders() == before
 
 
-def test_every_stage_is_replaced_after_a_kill_and_a_freeze_and_the_limit_survives(limit_clip):
+def test_every_stage_is_replaced_after_a_kill_and_a_freeze_and_no_limit_is_wrong(limit_clip):
     with Observer("--source", limit_clip, "--loop") as observer:
         known = observer.until("limit", lambda limit: limit["value"])
         for fault in (signal.SIGKILL, signal.SIGSTOP):
@@ -85,12 +89,25 @@ def test_every_stage_is_replaced_after_a_kill_and_a_freeze_and_the_limit_survive
                 assert unanswered == 0 or stage in ("camera", "publisher")
         assert [stage["restarts"] for stage in observer.until("health", running)["stages"].values()] == [2] * 7
         assert len(observer.processes()) == 8
-    assert {(limit["state"], limit["value"]) for limit in observer.on("limit", known["received_ns"])} == {("known", 35)}
+    later = {(limit["value"], limit["reason"]) for limit in observer.on("limit", known["received_ns"])}
+    assert {(35, None)} <= later <= {(35, None), (None, "blind"), (None, "unread_sign"), (None, "ambiguous")}
     assert limits_in(*observer.on("frame")) == {(35, "mph")}
     assert {frame["status"] for frame in observer.on("frame")} == {"tracked", "predicted", "missed"}
     for key in ("frame", "seq"):
         numbers = [frame[key] for frame in observer.on("frame")]
         assert numbers == sorted(set(numbers))
+
+
+def test_a_limit_does_not_outlive_a_stall_of_the_whole_service(limit_frames, tmp_path):
+    empty_road = [np.roll(frame[:, :600], index % 3, 0) for index, frame in enumerate(limit_frames * 6)]
+    clip = write_video(tmp_path / "road.mp4", limit_frames + [cv2.resize(frame, (1280, 720)) for frame in empty_road])
+    with Observer("--source", clip) as observer:
+        observer.until("limit", lambda limit: limit["value"])
+        os.killpg(observer.service.pid, signal.SIGSTOP)
+        observer.listen(3)
+        woken_ns = time.monotonic_ns()
+        os.killpg(observer.service.pid, signal.SIGCONT)
+        assert observer.until("limit", lambda limit: limit["time_ns"] > woken_ns)["reason"] == "blind"
 
 
 def test_a_file_still_ends_if_the_publisher_is_frozen_at_its_end(limit_clip):
@@ -129,7 +146,7 @@ def test_no_child_outlives_a_killed_supervisor_and_the_next_start_is_clean(limit
     assert len(observer.on("frame")) == 54 and socket_folders() == before
 
 
-@pytest.mark.parametrize("name", ["roi", "sign_face", "validator", "reader"])
+@pytest.mark.parametrize("name", ["roi", "sign_face", "post", "validator", "face_validator", "reader"])
 def test_a_model_with_one_flipped_byte_is_refused_by_name(limit_clip, tmp_path, config_file, name):
     model = shutil.copytree(MODELS, tmp_path / "models") / f"{name}.onnx"
     content = bytearray(model.read_bytes())
@@ -171,6 +188,7 @@ def test_systemd_hears_ready_after_frames_and_the_watchdog_only_with_progress(li
         env = os.environ | {"NOTIFY_SOCKET": str(tmp_path / "notify"), "WATCHDOG_USEC": "800000"}
         with Observer("--source", limit_clip, "--loop", "--config", tmp_path / "config.toml", env=env) as observer:
             eventually(lambda: "READY=1" in heard(1), 60)
+            eventually(lambda: "STATUS=Answering frames" in heard(1), 60)
             observer.listen(0.02)
             assert "tracked" in {frame["status"] for frame in observer.on("frame")}
             assert "WATCHDOG=1" in heard(10)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from edge_app.bus.link import Device
 from edge_app.camera_address import is_live
@@ -19,6 +19,12 @@ from edge_app.signs.limit import InForce
 
 _REFRESH_S = 30.0
 """Flash wears, so an unchanged limit is rewritten only this often."""
+_LONGEST_RESTART_S = 60.0
+"""Since the last refresh. While the computer is on, the vehicle may be driving."""
+_LONGEST_PARKED_S = 3 * 86400.0
+"""A long weekend. After that it may have been towed or shipped."""
+_CLOCK_SLACK_S = 60.0
+"""A clock that has gone back further says nothing about how long it was off."""
 Duration = Annotated[float, Meta(ge=0, le=1e9)]
 log = logging.getLogger(__name__)
 
@@ -32,6 +38,7 @@ class SavedLimit(Struct, frozen=True):
     boot_id: str
     uptime_s: Duration
     wall_clock_s: Annotated[float, Meta(ge=0, le=1e11)]
+    region: str | UnsetType | None = UNSET
 
 
 def state_path(config: Config) -> Path | None:
@@ -59,26 +66,51 @@ class LimitFile(Device):
         self._written: tuple[object, float] = None, 0.0
 
     def recall(self, now_ns: int) -> InForce | None:
-        """Time spent switched off adds to the limit's age but not to its expiry: the vehicle has not moved."""
+        """Time spent switched off adds to the limit's age but not to its expiry: the vehicle has not moved.
+
+        The file is used up. One that cannot be removed could not have been kept up to date either.
+        """
         try:
             saved = msgspec.json.decode(self._path.read_bytes(), type=SavedLimit)
+            self._path.unlink()
         except FileNotFoundError:
             return None
         except (OSError, ValueError, msgspec.DecodeError) as error:
-            log.warning("starting with no limit, as %s is unreadable: %s", self._path, error)
-            return None
-        if saved.value is None:
+            log.warning("starting with no limit, as %s is unusable: %s", self._path, error)
             return None
         boot_id, uptime_s, wall_clock_s = _clocks()
-        off_s = uptime_s - saved.uptime_s if boot_id == saved.boot_id else wall_clock_s - saved.wall_clock_s
-        seen_ns = now_ns - int(min(saved.age_s + max(off_s, 0.0), 1e9) * 1e9)
-        return InForce(saved.value, saved.unit, None, seen_ns, now_ns + int(saved.expires_in_s * 1e9), None)
+        if boot_id == saved.boot_id:
+            off_s, longest_s = uptime_s - saved.uptime_s, _LONGEST_RESTART_S
+        else:
+            off_s, longest_s = wall_clock_s - saved.wall_clock_s, _LONGEST_PARKED_S
+        is_same_country = saved.region is UNSET or saved.region == self._region
+        if saved.value is None or not is_same_country or not -_CLOCK_SLACK_S <= off_s <= longest_s:
+            return None
+        seen_ns = now_ns - int((saved.age_s + max(off_s, 0.0)) * 1e9)
+        expires_ns = now_ns + int(saved.expires_in_s * 1e9)
+        return InForce(
+            value=saved.value, unit=saved.unit, remembered=True, seen_ns=seen_ns, expires_ns=expires_ns, reason=None
+        )
 
     def send_state(self, limit: LimitMessage, health: HealthMessage) -> None:
         content = limit.value, limit.unit, limit.sign
         if content == self._written[0] and (limit.value is None or time.monotonic() - self._written[1] < _REFRESH_S):
             return
-        saved = SavedLimit(1, limit.value, limit.unit, limit.age_s or 0.0, limit.expires_in_s or 0.0, *_clocks())
+        boot_id, uptime_s, wall_clock_s = _clocks()
+        saved = SavedLimit(
+            format=1, value=limit.value, unit=limit.unit, age_s=limit.age_s or 0.0,
+            expires_in_s=limit.expires_in_s or 0.0, boot_id=boot_id, uptime_s=uptime_s, wall_clock_s=wall_clock_s,
+            region=self._region,
+        )  # fmt: skip
+        try:
+            self._write(saved)
+        except OSError:
+            if self._path.is_file():  # a full disk must not leave the old limit to be recalled
+                self._path.unlink()
+            raise
+        self._written = content, time.monotonic()
+
+    def _write(self, saved: SavedLimit) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         # Written whole beside the old file and then renamed, so a power cut leaves one or the other.
         partial = self._path.with_name(self._path.name + ".partial")
@@ -92,4 +124,3 @@ class LimitFile(Device):
             os.fsync(folder)
         finally:
             os.close(folder)
-        self._written = content, time.monotonic()

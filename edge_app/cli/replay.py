@@ -24,7 +24,7 @@ from edge_app.fleet.inventory import Entry, InventoryBuilder
 from edge_app.fleet.inventory_files import JsonLinesWriter, writer_for
 from edge_app.fleet.job import Job, Keeping, Outcome, work
 from edge_app.hardware.profiles import Timing
-from edge_app.messages import FrameMessage, Message
+from edge_app.messages import FrameMessage, LimitMessage, Message
 from edge_app.output_file import blaming, check_apart, replacing
 
 _PRINTED = ("frame", "status", "examined", "blind", "words", "signs")
@@ -50,7 +50,7 @@ class _Report:
         self._unwritten: SignTrackError | None = None
 
     def begin(self, drive: str) -> None:
-        self._name = text.shown(drive)
+        self._name, self._limit = text.shown(drive), LimitMessage(state="unknown")
         self._narrator, self._inventory = text.Narrator(), InventoryBuilder(self._name)
 
     def tell(self, message: Message) -> None:
@@ -59,8 +59,11 @@ class _Report:
             if message.topic == "limit" and message.seq == 0:
                 text.say(f"{self._name}:")
             self._narrator.tell(message)
+        elif isinstance(message, LimitMessage):
+            self._limit = message
         elif isinstance(message, FrameMessage):
-            text.say_json({"video": self._name} | {key: getattr(message, key) for key in _PRINTED})
+            printed = {key: getattr(message, key) for key in _PRINTED}
+            text.say_json({"video": self._name, **printed, "limit": self._limit})
         for entry in self._inventory.see(message):
             self._list(entry)
 

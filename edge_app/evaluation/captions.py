@@ -31,8 +31,18 @@ CAPTIONS = {
     "confirm_p95_ms": "time to confirm a sign: 95th percentile",
     "limits": "limits posted",
     "limits_read": "of which reported",
-    "wrong_limits": "limits that no label agrees with",
-    "false_signs": "false signs, wrong limits included",
+    "wrong_limits": "limits that no label agrees with, or that lost their condition",
+    "limit_right": "share of frames with the right limit in force",
+    "limit_none": "with none",
+    "limit_wrong": "with a wrong one",
+    "cases": "cases",
+    "cases_right": "of which end on the right limit",
+    "cases_safe": "on unknown, or another safe one",
+    "cases_wrong": "had a wrong one in force",
+    "orders": "kinds of order passed: stop, yield, no entry, end of limit",
+    "orders_read": "of which announced",
+    "false_orders": "announced but not passed",
+    "false_signs": "false signs",
     "seconds": "seconds of video judged for them",
     "false_signs_per_hour": "false signs per hour",
     "cpu_ms": "CPU for each picture or frame",
@@ -45,7 +55,7 @@ def shown(figures: Figures, name: str) -> str:
     value = figures.get(name)
     if value is None or (name in _SHARES_OF and not figures[_SHARES_OF[name]]):
         return "never" if name.startswith("confirm") and figures.get("signs") else "-"
-    is_share = name in _SHARES_OF or name.startswith(("box_", "mota", "idf1"))
+    is_share = name in _SHARES_OF or name.startswith(("box_", "limit_", "mota", "idf1"))
     return f"{value:.3f}" if is_share else str(value)
 
 

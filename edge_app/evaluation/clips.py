@@ -6,10 +6,11 @@ import math
 from collections.abc import Iterable, Sequence
 
 from edge_app.evaluation.drives import judge_drive
+from edge_app.evaluation.in_force import in_force_figures, judge_in_force
 from edge_app.evaluation.labels import ClipLabel
 from edge_app.evaluation.tally import Figures, Tally, pooled
 from edge_app.evaluation.tracks import identity_figures, judge_tracks
-from edge_app.messages import FrameMessage
+from edge_app.messages import FrameMessage, LimitMessage
 
 
 def score_clips(labels: Iterable[ClipLabel], answers: Iterable[Sequence[FrameMessage]]) -> Figures:
@@ -17,7 +18,13 @@ def score_clips(labels: Iterable[ClipLabel], answers: Iterable[Sequence[FrameMes
     return clip_figures(pooled(judge_clip(label, frames) for label, frames in zip(labels, answers, strict=True)))
 
 
-def judge_clip(label: ClipLabel, frames: Sequence[FrameMessage], cut_short: bool = False) -> Tally:
+def judge_clip(
+    label: ClipLabel,
+    frames: Sequence[FrameMessage],
+    limits: Sequence[LimitMessage] | None = None,
+    cut_short: bool = False,
+) -> Tally:
+    """`limits` has the limit in force on each of the frames."""
     tally, judged = Tally(), {truth.frame for truth in label.frames if truth.signs is not None}
     if label.frames:
         tally = judge_tracks(label, frames)
@@ -26,6 +33,9 @@ def judge_clip(label: ClipLabel, frames: Sequence[FrameMessage], cut_short: bool
         tally.mistakes = [mistake for mistake in tally.mistakes if mistake.kind not in ("wrong limit", "false sign")]
         del tally.counts["wrong_limits"], tally.counts["false_signs"]
         tally, judged = pooled((tally, judge_drive(label, frames))), {frame.frame for frame in frames}
+    if limits is not None and (label.legible is not None or label.after or label.in_force):
+        in_force = judge_in_force(label, [(frame.frame, limit) for frame, limit in zip(frames, limits, strict=True)])
+        tally = pooled((tally, in_force))
     tally.count(clips=1, unanswered=cut_short or not frames, frames=len(frames))
     if len(frames) > 1:
         interval_s = (frames[-1].capture_ns - frames[0].capture_ns) / 1e9 / (len(frames) - 1)
@@ -37,6 +47,10 @@ def clip_figures(tally: Tally) -> Figures:
     counts, figures = tally.counts, tally.pick("clips", "unanswered", "frames")
     if "legible" in counts:
         figures |= tally.pick("legible", "read", "false", "tracks_on_legible", "limits", "limits_read")
+    if "orders" in counts:
+        figures |= tally.pick("orders", "orders_read", "false_orders")
+    if "frames_in_force" in counts:
+        figures |= in_force_figures(tally)
     if "words" in counts:
         figures |= tally.box_figures()
         figures |= tally.pick("words", "words_read") | {"read_recall": tally.share("words_read", "words")}

@@ -11,6 +11,7 @@ from edge_app.evaluation.tally import Mistake, Tally
 from edge_app.messages import FrameMessage, Sign, TrackedSign, TrackedWord
 
 _FRAMES_TO_BE_FALSE = 3
+_ORDERS = ("stop", "yield", "no_entry", "speed_limit_end")
 
 
 def judge_drive(label: ClipLabel, frames: Sequence[FrameMessage]) -> Tally:
@@ -19,6 +20,8 @@ def judge_drive(label: ClipLabel, frames: Sequence[FrameMessage]) -> Tally:
     _judge_words(tally, label, frames, legible, allowed)
     _judge_limits(tally, label, frames)
     _judge_signs(tally, label, frames, allowed)
+    if label.kinds is not None:
+        _judge_orders(tally, label.video, set(label.kinds), frames)
     return tally
 
 
@@ -50,6 +53,13 @@ def _judge_limits(tally: Tally, label: ClipLabel, frames: Sequence[FrameMessage]
     missed = [limit for limit in posted if limit not in stated]
     tally.count(limits=len(posted), limits_read=len(posted) - len(missed), wrong_limits=len(stated - posted.keys()))
     tally.mistakes += (Mistake("missed sign", label.video, f"speed_limit {n} {unit or ''}") for n, unit in missed)
+
+
+def _judge_orders(tally: Tally, video: str, passed: set[str], frames: Sequence[FrameMessage]) -> None:
+    announced = {sign.kind: (sign, frame.frame) for frame in frames for sign in frame.signs if sign.kind in _ORDERS}
+    false = [seen for kind, seen in announced.items() if kind not in passed]
+    tally.count(orders=len(passed), orders_read=len(announced.keys() & passed), false_orders=len(false))
+    tally.mistakes += (Mistake("false sign", video, None, *seen) for seen in false)
 
 
 def _legend(sign: Sign) -> set[str]:

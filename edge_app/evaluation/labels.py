@@ -11,6 +11,7 @@ from edge_app.messages import Unit
 
 Position = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Length = Annotated[float, Meta(ge=0, le=1e6)]
+Speed = tuple[int, Unit | None]
 TrackId = Annotated[int, Meta(ge=0, le=2**53)]
 
 
@@ -27,11 +28,12 @@ class WordLabel(Marked, frozen=True, kw_only=True):
 
 
 class SignLabel(Marked, frozen=True, kw_only=True):
-    """A speed limit with no `value` is one that the labeller could not read."""
+    """A speed limit with no `value` is one that the labeller could not read. No `conditions` leaves them unjudged."""
 
     kind: str
     value: int | None = None
     unit: Unit | None = None
+    conditions: list[str] | None = None
 
 
 class StillLabel(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -43,9 +45,11 @@ class StillLabel(Struct, frozen=True, kw_only=True, omit_defaults=True):
     words: list[WordLabel] | None = None
     signs: list[SignLabel] | None = None
     text: str | None = None
+    absent: list[str] = []
+    """The kinds of sign that are surely not in the picture."""
 
     def __post_init__(self) -> None:
-        if self.words is None and self.signs is None and self.text is None:
+        if self.words is None and self.signs is None and self.text is None and not self.absent:
             raise ValueError("a label needs `words`, `signs` or `text`")
 
 
@@ -61,6 +65,13 @@ class FrameLabel(Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise ValueError("each word and sign of a frame needs a `track` of its own")
 
 
+class Stretch(Struct, frozen=True):
+    """The limit from a frame on. None is a limit that no sign in the clip tells."""
+
+    from_frame: Annotated[int, Meta(ge=0)]
+    limit: Speed | None
+
+
 class ClipLabel(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """`legible`, `marginal` and `limits` describe the whole clip, and `frames` each judged frame."""
 
@@ -71,12 +82,23 @@ class ClipLabel(Struct, frozen=True, kw_only=True, omit_defaults=True):
     captions_below_y: float = float("inf")
     legible: list[str] | None = None
     marginal: list[str] = []
-    limits: list[tuple[int, Unit | None]] = []
+    limits: list[Speed] = []
+    kinds: list[str] | None = None
+    """Which of stop, yield, no entry and end of limit are passed."""
+    in_force: list[Stretch] = []
+    slack_frames: Annotated[int, Meta(ge=0)] = 15
+    """Either side of a change in `in_force`, both limits are right."""
+    after: list[Speed | None] = []
+    """For a case: the limit that should be in force at its end, and then the others that are safe."""
+    allowed: list[Speed] | None = None
     frames: list[FrameLabel] = []
 
     def __post_init__(self) -> None:
-        if self.legible is None and not self.frames:
-            raise ValueError("a clip's label needs `legible` or `frames`")
+        if self.legible is None and not (self.frames or self.after or self.in_force):
+            raise ValueError("a clip's label needs `legible` or `frames`, or else `after` or `in_force`")
+        if self.after and self.allowed is None:
+            raise ValueError("a case needs `allowed` as well as `after`")
+        self.in_force.sort(key=lambda stretch: stretch.from_frame)
         if len({label.frame for label in self.frames}) < len(self.frames):
             raise ValueError("a frame is listed twice")
 

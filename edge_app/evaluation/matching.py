@@ -65,13 +65,21 @@ def reads(label: WordLabel, find: Word) -> bool:
     return same_place(label, find) and spelling(find.text) == spelling(label.text)
 
 
+def _is_the_same_sign(label: SignLabel, find: Sign) -> bool:
+    """Only a speed has a value to compare, and any but a limit may leave its value out."""
+    has_a_speed = label.value is not None and (find.value is not None or label.kind == "speed_limit")
+    speeds_differ = has_a_speed and (label.value, label.unit) != (find.value, find.unit)
+    return label.kind == find.kind and not speeds_differ and same_place(label, find)
+
+
 def agrees(label: SignLabel, find: Sign) -> bool:
-    return (label.kind, label.value, label.unit) == (find.kind, find.value, find.unit) and same_place(label, find)
+    """Where the label states its conditions, the find must be conditional exactly when it is."""
+    is_as_conditional = label.conditions is None or bool(label.conditions) == bool(find.conditions)
+    return _is_the_same_sign(label, find) and is_as_conditional
 
 
 def is_wrong_limit(labels: Sequence[SignLabel], find: Sign) -> bool:
-    """An ignored label vouches only for its own value, and an unreadable limit for any."""
+    """A needless condition is a miss, but a lost one is a wrong limit. An unreadable limit allows any value."""
     return find.kind == "speed_limit" and not any(
-        agrees(label, find) or (label.kind == "speed_limit" and label.value is None and same_place(label, find))
-        for label in labels
+        _is_the_same_sign(label, find) and (find.conditions or not label.conditions) for label in labels
     )

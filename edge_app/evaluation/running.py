@@ -18,7 +18,7 @@ from edge_app.evaluation.sets import LabelledSet
 from edge_app.evaluation.stills import judge_still, still_figures
 from edge_app.evaluation.tally import Figures, Tally, pooled
 from edge_app.hardware.profiles import AS_IT_IS, Timing
-from edge_app.messages import FrameMessage, Still
+from edge_app.messages import FrameMessage, LimitMessage, Still
 
 Watcher = Callable[[int, str], None]
 """Told how many pictures or clips are done, and what is in hand."""
@@ -101,12 +101,16 @@ def _play(label: ClipLabel, config: Config, timing: Timing, done: int, watch: Wa
     # Not through `camera.source`, where a label could name a camera or a GStreamer pipeline.
     pictures = play(Path(label.video), config.camera.folder_fps, 0, config.models.threads)
     frames, fault, start_ns = list[FrameMessage](), None, 0
+    limit, limits = LimitMessage(state="unknown"), list[LimitMessage]()
     compile_kernels()
     try:
         for message in replay(replace(config, region=label.region or config.region), timing, pictures):
             start_ns = start_ns or time.process_time_ns()  # once the models are loaded
-            if isinstance(message, FrameMessage):
+            if isinstance(message, LimitMessage):
+                limit = message
+            elif isinstance(message, FrameMessage):
                 frames.append(message)
+                limits.append(limit)
                 watch(done, f"{label.video}, frame {message.frame}")
     except SignTrackError as error:
         if not start_ns:
@@ -115,6 +119,6 @@ def _play(label: ClipLabel, config: Config, timing: Timing, done: int, watch: Wa
     cpu_ns, last_labelled = time.process_time_ns() - start_ns, max((each.frame for each in label.frames), default=-1)
     if not fault and last_labelled > frames[-1].frame:
         fault = SignTrackError(f"{label.video}: it ends at frame {frames[-1].frame}, but {last_labelled} is labelled")
-    tally = judge_clip(label, frames, cut_short=fault is not None)
+    tally = judge_clip(label, frames, limits, cut_short=fault is not None)
     tally.count(timed=len(frames), cpu_ns=cpu_ns if frames else 0)
     return Outcome(label.video, tally, fault)

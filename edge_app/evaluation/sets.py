@@ -22,6 +22,17 @@ _STILL_LABELS = ("check.jsonl", "words.xml", "locations.xml", "word.xml")
 """In order of preference."""
 
 
+class _Subject(msgspec.Struct):
+    """A line with an `image` is a picture's, whatever else it has."""
+
+    image: object = None
+    video: object = None
+
+    @property
+    def is_a_clip(self) -> bool:
+        return self.image is None and self.video is not None
+
+
 @dataclass(frozen=True)
 class LabelledSet:
     """Pictures or clips, never both. Each label's `image` or `video` is a path that can be opened as it stands."""
@@ -54,9 +65,17 @@ def _load_file(path: Path, media: Path | None) -> LabelledSet:
     if suffix == ".txt" and path.name.startswith("gt_"):
         return _load_icdar_2015(path, [path], media)
     if suffix == ".jsonl":
+        clips = []
         for where, line in read_lines(path):
             with blaming(where):
-                labels.append(msgspec.json.decode(line, type=StillLabel))
+                if not msgspec.json.decode(line, type=_Subject).is_a_clip:
+                    labels.append(msgspec.json.decode(line, type=StillLabel))
+                else:
+                    clips += _with_video(path, msgspec.json.decode(line, type=ClipLabel), media).clips
+        if clips and labels:
+            raise SignTrackError(f"{path}: it mixes pictures with clips")
+        if clips:
+            return LabelledSet(path, clips=clips)
     elif suffix == ".json":
         with blaming(path):
             return _with_video(path, msgspec.json.decode(read_text(path), type=ClipLabel), media)

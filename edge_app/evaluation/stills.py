@@ -34,6 +34,10 @@ def judge_still(label: StillLabel, answer: Still | None) -> Tally:
         _judge_crop(tally, label, answer.words)
     if label.signs is not None:
         _judge_signs(tally, label.image, label.signs, answer)
+    if label.absent:
+        false = [find for find in answer.signs if find.kind in label.absent]
+        tally.count(false_signs=len(false))
+        tally.mistakes += (Mistake("false sign", label.image, find=find) for find in false)
     return tally
 
 
@@ -49,6 +53,8 @@ def still_figures(tally: Tally) -> Figures:
         figures |= tally.pick("signs", "signs_right", "wrong_limits")
         figures["sign_recall"] = tally.share("signs_right", "signs")
         figures["legend_read"] = tally.share("legends_read", "signs")
+    if "false_signs" in counts:
+        figures |= tally.pick("false_signs")
     return figures
 
 

@@ -12,7 +12,9 @@ from edge_app.evaluation.labels import SignLabel, WordLabel
 from edge_app.messages import Sign, Word
 
 Figures = dict[str, float | None]
-MistakeKind = Literal["wrong limit", "false sign", "missed sign", "misread word", "missed word", "false word"]
+MistakeKind = Literal[
+    "wrong limit in force", "wrong limit", "false sign", "missed sign", "misread word", "missed word", "false word"
+]
 
 
 class Mistake(NamedTuple):

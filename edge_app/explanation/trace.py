@@ -12,7 +12,7 @@ from edge_app.config import DetectionConfig
 from edge_app.explanation.rules import Judged, Lettering, judge, keeping_apart
 from edge_app.geometry import Box
 from edge_app.picture import Picture, Plane
-from edge_app.runtime.still import StillReader, standing_words, word_score
+from edge_app.runtime.still import StillReader, standing, standing_words, word_score
 from edge_app.signs.meaning import Meaning, says_something
 from edge_app.vision import segmentation
 from edge_app.vision.findings import Findings, SignRegion, WordRegion
@@ -82,7 +82,7 @@ class Tracer:
         by_row = sorted(regions, key=lambda region: (region.box[1], region.box[0]))
         words = [self._word(f"w{number}", region) for number, region in enumerate(by_row, start=1)]
         findings = self._reader.examine(self._picture)
-        meanings = self._reader.interpret(Findings(standing_words(findings), findings.signs), self._picture.size)
+        meanings = self._reader.interpret(standing(findings), self._picture.size)
         return [_sign(f"s{number}", sign, meanings) for number, sign in enumerate(findings.signs, start=1)] + words
 
     def _through(self, stage: str, *words: WordRegion) -> list[WordRegion]:
@@ -111,11 +111,11 @@ class Tracer:
         for read in self._through("reader", *validated):
             spelling = "another script" if read.text is None else f'"{read.text}"' if read.text else "nothing legible"
             yield Step("reader", f"{spelling}, with confidence {read.confidence:.2f}")
-            standing = standing_words(Findings([read], self._regions.signs))
-            if not standing:
+            kept = standing_words(Findings([read], self._regions.signs))
+            if not kept:
                 yield Step("output", f"rejected: its score of {word_score(read):.3f} is too low for a still", True)
             else:
-                yield Step("output", f'"{standing[0].text}"' if standing[0].text else "a word with no trusted text")
+                yield Step("output", f'"{kept[0].text}"' if kept[0].text else "a word with no trusted text")
 
 
 def _sign(name: str, sign: SignRegion, meanings: Sequence[Meaning]) -> Story:

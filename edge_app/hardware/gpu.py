@@ -17,8 +17,8 @@ from edge_app.errors import SignTrackError
 from edge_app.hardware.machine import identify
 from edge_app.inference import Model, Provider
 from edge_app.reading import crops
-from edge_app.vision import sign_face, thog
-from edge_app.vision.regions import GRID_PX
+from edge_app.vision import face_validator, post, sign_face, thog
+from edge_app.vision.regions import GRID_PX, MOST_ASPECT
 
 PROVIDER_NAMES = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider"}
 Shapes = list[tuple[int, ...]]
@@ -44,11 +44,19 @@ def shape_range(model: str, config: Config) -> tuple[Shapes, Shapes, Shapes]:
     def word(width: int) -> Shapes:
         return [(1, 1, crops.HEIGHT_PX, width)]
 
+    around_a_face = planes(1, *post.INPUT_SIZE[::-1])
+    one_face: Shapes = [(1, face_validator.SIZE)]
     most = 8 * config.budget.max_regions
     ranges: dict[str, tuple[Shapes, Shapes, Shapes]] = {
-        "roi": (planes(1, GRID_PX, GRID_PX), planes(1, side(9 / 16), side(16 / 9)), planes(1, side(4), side(4))),
+        "roi": (
+            planes(1, GRID_PX, GRID_PX),
+            planes(1, side(9 / 16), side(16 / 9)),
+            planes(1, side(MOST_ASPECT), side(MOST_ASPECT)),
+        ),
         "sign_face": (faces(1), faces(2), faces(most)),
+        "post": (around_a_face, around_a_face, around_a_face),
         "validator": ([(1, thog.SIZE)], [(8, thog.SIZE)], [(most, thog.SIZE)]),
+        "face_validator": (one_face, one_face, one_face),
         "reader": (word(crops.MIN_WIDTH_PX), word(_USUAL_WORD_PX), word(crops.MAX_WIDTH_PX)),
     }
     return ranges[model]

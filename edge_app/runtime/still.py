@@ -11,6 +11,7 @@ from edge_app.memory.state import SharedState
 from edge_app.messages import Sign, Word
 from edge_app.picture import Picture
 from edge_app.signs.meaning import Interpreter, says_something
+from edge_app.signs.plaques import with_marks_read
 from edge_app.signs.rules import load_rules
 from edge_app.stages import table
 from edge_app.stages.roi import RoiStage
@@ -20,6 +21,7 @@ from edge_app.vision.regions import WorkLimits
 from edge_app.vision.validator import evidence
 
 _TRUSTED_TEXT = 0.3
+_LIKELY_MARK = 0.55
 _MAX_REGIONS = 400
 _MOST_REDUCTION = 2.2
 _MAX_ROI_PIXELS = 6_000_000
@@ -37,9 +39,19 @@ def standing_words(findings: Findings) -> list[WordRegion]:
     return [
         word if word.confidence >= _TRUSTED_TEXT and word.text else replace(word, text=None)
         for word in findings.words
+        if not word.is_private
         if word_score(word) >= 0.5
         or (word.confidence >= _TRUSTED_TEXT and any(covered(word.box, s.box) > 0.7 for s in findings.signs))
     ]
+
+
+def standing(findings: Findings) -> Findings:
+    """What one look is enough for."""
+    signs = [
+        replace(sign, marks=sign.marks and [mark for mark in sign.marks if mark.belief >= _LIKELY_MARK])
+        for sign in findings.signs
+    ]
+    return with_marks_read(Findings(standing_words(findings), signs))
 
 
 class StillReader:
@@ -64,12 +76,9 @@ class StillReader:
 
     def __call__(self, picture: Picture) -> tuple[list[Word], list[Sign]]:
         findings = self.examine(picture)
-        words = standing_words(findings)
-        signs = [
-            meaning.sign
-            for meaning in self.interpret(replace(findings, words=words), picture.size)
-            if says_something(meaning.sign)
-        ]
+        findings = standing(findings)
+        words = findings.words
+        signs = [meaning.sign for meaning in self.interpret(findings, picture.size) if says_something(meaning.sign)]
         return [
             Word(
                 box=rounded(clip(word.outline, picture.size)),

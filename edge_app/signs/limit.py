@@ -1,89 +1,143 @@
-"""The speed limit in force."""
+"""The speed limit in force: one pure function from events to a state. docs/signs.md has a row for each rule."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from edge_app.config import LimitConfig
-from edge_app.messages import UNREAD_PLAQUE, ConditionalLimit, LimitMessage, Unit, UnknownReason
-from edge_app.signs.passing import Passing
+from edge_app.messages import ConditionalLimit, SignKind, Unit, UnknownReason
+from edge_app.signs.conditions import may_bind_everyone
 
-_UNCERTAIN = {UNREAD_PLAQUE, "distance"}
-"""With these the sign may or may not be the limit: 300 m can mean "in 300 m" or "for 300 m"."""
-_LIMIT_KINDS = ("speed_limit", "speed_limit_end")
-_MOST_RECENT = 16
+_BOARD_OF_LIMITS = 3
+"""So many different limits at one place are a notice of a country's rules, or one for each lane."""
 
 
-class InForce(Struct, frozen=True):
-    """A limit has a `value`, or else a `reason` for having none. A remembered one has no `sign`."""
+class InForce(Struct, frozen=True, kw_only=True):
+    """A limit has a `value`, or else a `reason` for having none."""
 
     value: int | None = None
     unit: Unit | None = None
     sign: int | None = None
+    remembered: bool = False
     seen_ns: int = 0
     expires_ns: int = 0
     reason: UnknownReason | None = "no_sign_yet"
     conditional: tuple[ConditionalLimit, ...] = ()
 
 
-def _after(before: InForce, passing: Passing, others: Sequence[Passing], config: LimitConfig) -> InForce:
-    sign, seen_ns = passing.sign, passing.last_seen_ns
-    beside = [other.sign for other in others if other.id in passing.beside and other.sign.kind == "speed_limit"]
-    conditional = tuple(
-        ConditionalLimit(s.value, s.unit, s.conditions) for s in (sign, *beside) if s.value and s.conditions
+class Posted(Struct, frozen=True):
+    """What one sign says. `unread` is anything that may be a limit. `is_ours` is False if it may be another road's."""
+
+    says: Literal["limit", "end", "unread"]
+    value: int | None = None
+    unit: Unit | None = None
+    conditions: tuple[str, ...] = ()
+    is_ours: bool = True
+    sign: int | None = None
+    kind: SignKind | None = None
+    wordings: tuple[str, ...] = ()
+    """The lines on its face and the text of each plate, in capitals."""
+
+
+class Passed(Struct, frozen=True):
+    """The signs at one place along the road. A limit that they set lapses at `expires_ns`."""
+
+    signs: tuple[Posted, ...]
+    seen_ns: int
+    expires_ns: int
+
+
+class Lost(Struct, frozen=True):
+    """The vehicle has turned, or has been blind for long enough to miss a sign."""
+
+    reason: Literal["turned", "blind"]
+
+
+class Clock(Struct, frozen=True):
+    time_ns: int
+
+
+Event = Passed | Lost | Clock
+
+
+def _general(place: Passed, says: str) -> list[Posted]:
+    return [sign for sign in place.signs if sign.says == says and may_bind_everyone(sign.conditions)]
+
+
+def _speeds(signs: list[Posted]) -> set[tuple[int | None, Unit | None]]:
+    return {(sign.value, sign.unit) for sign in signs}
+
+
+def unread_sign(state: InForce, place: Passed) -> InForce | None:
+    return InForce(reason="unread_sign") if _general(place, "unread") else None
+
+
+def several_limits(state: InForce, place: Passed) -> InForce | None:
+    limits = [sign for sign in place.signs if sign.says == "limit"]
+    is_a_board = len(_speeds(limits)) >= _BOARD_OF_LIMITS and any(sign.conditions for sign in _general(place, "limit"))
+    return InForce(reason="ambiguous") if is_a_board or len(_speeds(_general(place, "limit"))) > 1 else None
+
+
+def uncertain_limit(state: InForce, place: Passed) -> InForce | None:
+    """One that repeats the limit in force changes nothing, whatever its plaque says."""
+    limits = _general(place, "limit")
+    if not any(sign.conditions for sign in limits) and (not limits or any(sign.is_ours for sign in limits)):
+        return None
+    is_a_repeat = _speeds(limits) == {(state.value, state.unit)} and not _general(place, "end")
+    return state if is_a_repeat else InForce(reason="ambiguous")
+
+
+def new_limit(state: InForce, place: Passed) -> InForce | None:
+    if not (limits := _general(place, "limit")):
+        return None
+    sign = limits[0]
+    return InForce(
+        value=sign.value,
+        unit=sign.unit,
+        sign=sign.sign,
+        seen_ns=place.seen_ns,
+        expires_ns=place.expires_ns,
+        reason=None,
     )
-    general = [other for other in beside if not other.conditions]
-    if sign.kind not in _LIMIT_KINDS or (sign.kind == "speed_limit_end" and general):
-        return before
-    if sign.conditions and (general or not set(sign.conditions) <= _UNCERTAIN):
-        kept = tuple(limit for limit in before.conditional if not set(limit.conditions) & set(sign.conditions))
-        added = conditional[:1] if sign.value else ()
-        expires_ns = before.expires_ns if before.value else seen_ns + int(config.max_age_s * 1e9)
-        return InForce(before.value, before.unit, before.sign, before.seen_ns, expires_ns, before.reason, kept + added)
-    if sign.kind == "speed_limit_end":
-        return InForce(reason="ended")
-    # Lanes with different limits leave ours unknown.
-    if sign.conditions or any(other.value != sign.value for other in general):
-        return before if before.value == sign.value and not general else InForce(reason="ambiguous")
-    return InForce(sign.value, sign.unit, passing.id, seen_ns, seen_ns + int(config.max_age_s * 1e9), None, conditional)
 
 
-class CurrentLimit(Struct):
-    """Signs in view are replayed onto `behind` each time, so a sign whose meaning changes undoes its effect."""
+def end_of_limit(state: InForce, place: Passed) -> InForce | None:
+    return InForce(reason="ended") if _general(place, "end") else None
 
-    behind: InForce = InForce()
-    recent: list[Passing] = []
-    blind_since_ns: int | None = None
 
-    def update(self, in_view: Sequence[Passing], blind: bool, time_ns: int, config: LimitConfig) -> LimitMessage:
-        latest = {passing.id: passing for passing in in_view}
-        known = {passing.id for passing in self.recent}
-        self.recent = [latest.get(passing.id, passing) for passing in self.recent]
-        self.recent += [p for p in in_view if p.id not in known and p.sign.kind in _LIMIT_KINDS]
-        if len(self.recent) > _MOST_RECENT:  # a sign that never leaves the view must not hold all later ones here
-            del self.recent[next((i for i, p in enumerate(self.recent) if p.id not in latest), 0)]
-        limit = self.behind
-        for passing in self.recent:
-            limit = _after(limit, passing, self.recent, config)
-        if not any(passing.id in latest for passing in self.recent):
-            self.behind, self.recent = limit, []
-        self.blind_since_ns = (time_ns if self.blind_since_ns is None else self.blind_since_ns) if blind else None
-        if self.blind_since_ns is not None and time_ns - self.blind_since_ns > config.max_blind_s * 1e9:
-            limit = self.behind = InForce(reason="blind")
-            self.recent = []
-        elif (limit.value or limit.conditional) and time_ns > limit.expires_ns:
-            limit = self.behind = InForce(reason=limit.reason or "expired")
-        if limit.value is None:
-            return LimitMessage(state="unknown", reason=limit.reason, conditional=list(limit.conditional), blind=blind)
-        return LimitMessage(
-            state="remembered" if limit.sign is None else "known",
-            value=limit.value,
-            unit=limit.unit,
-            sign=limit.sign,
-            age_s=round(max(time_ns - limit.seen_ns, 0) / 1e9, 1),
-            expires_in_s=round((limit.expires_ns - time_ns) / 1e9, 1),
-            conditional=list(limit.conditional),
-            blind=blind,
-        )
+RULES: tuple[Callable[[InForce, Passed], InForce | None], ...] = (
+    unread_sign,
+    several_limits,
+    uncertain_limit,
+    new_limit,
+    end_of_limit,
+)
+"""The first that has an answer decides the general limit."""
+
+
+def conditional_limit(state: InForce, sign: Posted, expires_ns: int) -> InForce:
+    """A limit or an end that is only for some replaces the earlier ones for the same few."""
+    kept = [limit for limit in state.conditional if not set(limit.conditions) & set(sign.conditions)]
+    if sign.value:
+        kept.append(ConditionalLimit(sign.value, sign.unit, list(sign.conditions)))
+    return replace(state, conditional=tuple(kept), expires_ns=state.expires_ns if state.value else expires_ns)
+
+
+def expiry(state: InForce, time_ns: int) -> InForce:
+    has_lapsed = (state.value or state.conditional) and time_ns > state.expires_ns
+    return InForce(reason=state.reason or "expired") if has_lapsed else state
+
+
+def after(state: InForce, event: Event) -> InForce:
+    if isinstance(event, Clock):
+        return expiry(state, event.time_ns)
+    if isinstance(event, Lost):
+        return state if state == InForce() else InForce(reason=event.reason)
+    state = next(filter(None, (rule(state, event) for rule in RULES)), state)
+    for sign in event.signs:
+        if sign.is_ours and not may_bind_everyone(sign.conditions):
+            state = conditional_limit(state, sign, event.expires_ns)
+    return state

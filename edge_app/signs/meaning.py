@@ -6,30 +6,38 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from edge_app.countries import speed_unit
 from edge_app.geometry import clip, rounded, shared_height, shared_width
-from edge_app.messages import UNREAD_PLAQUE, Sign, Unit
+from edge_app.messages import Sign, Unit
 from edge_app.picture import Size
+from edge_app.signs.conditions import conditions_of
+from edge_app.signs.measures import measure_on
 from edge_app.signs.panels import Panel, find_panels
-from edge_app.signs.plaques import has_unread_print, plaques_of
-from edge_app.signs.rules import PLAIN_TEXT, Rule, Rules
-from edge_app.signs.speed import SMALLEST_SIGN_PX, posted_speed
+from edge_app.signs.plaques import Surroundings, surroundings
+from edge_app.signs.rules import DOUBTFUL, Appearance, Rule, Rules
+from edge_app.signs.speed import SMALLEST_SIGN_PX, Speed, posted_speed
+from edge_app.signs.units import implied_unit, printed_unit
 from edge_app.vision.colour import colour_name
-from edge_app.vision.faces import LIMIT_FACES, Face
+from edge_app.vision.faces import LIMIT_FACES, MAY_SET_A_LIMIT, Face, Mark
 from edge_app.vision.findings import Findings
 
 _SURE_FACE, _SURE_WORD = 0.85, 0.8
-_SURE_OF = {Face.OBSCURED_LIMIT: 0.0}
-"""A likely hidden number is reason enough to hold back."""
+_SURE_OF = {Face.OBSCURED_LIMIT: 0.0, Face.TOWN_ENTRY: 0.5, Face.TOWN_EXIT: 0.5}
+"""These only ever take a limit away, so being likely is enough."""
+MAY_BE_A_LIMIT, _CONTESTED_FACE = 0.6, 0.3
+"""The face net's belief in all the faces that set or end a limit."""
+_LEVEL = 0.7
+"""The share of their height that two discs in a row have in common."""
+_STICKER_GAP_WIDTHS = 0.45
+_ALONE = Surroundings([], [], False, [], [], [])
 
 
 class Meaning(NamedTuple):
-    """`in_doubt` marks what looks like a speed sign but has no number beyond doubt."""
+    """`in_doubt` marks what may be a speed sign, but has no number or no meaning beyond doubt."""
 
     sign: Sign
     panel: Panel
     in_doubt: bool
-    plaques: list[Panel]
+    around: Surroundings
 
 
 def says_something(sign: Sign) -> bool:
@@ -37,7 +45,7 @@ def says_something(sign: Sign) -> bool:
     return sign.text is not None or (sign.kind != "text" and max(sign.box[2:]) >= SMALLEST_SIGN_PX)
 
 
-def _face(panel: Panel) -> Face | None:
+def _sure_face(panel: Panel) -> Face | None:
     """A doubtful face proves nothing."""
     sign = panel.sign
     if sign is None:
@@ -45,71 +53,72 @@ def _face(panel: Panel) -> Face | None:
     return sign.face if sign.face_confidence >= _SURE_OF.get(sign.face, _SURE_FACE) else None
 
 
-def _is_a_sticker(panel: Panel, panels: Sequence[Panel]) -> bool:
-    """Lorries carry a row of three discs, or two that touch. Limits by lane or vehicle class stand further apart."""
+def _may_be_a_limit_after_all(panel: Panel, rule: Rule) -> bool:
+    """Words that were read settle what a sign is. Its face does so only if the looks at it agree."""
+    if panel.sign is None or rule.text or rule.beside or (rule.faces and panel.sign.face in MAY_SET_A_LIMIT):
+        return False
+    return panel.sign.limit_belief > (_CONTESTED_FACE if rule.faces else MAY_BE_A_LIMIT)
+
+
+def _is_in_a_row_of_stickers(panel: Panel, panels: Sequence[Panel]) -> bool:
+    """Limits by lane or vehicle class stand further apart than a lorry's discs do."""
     sign = panel.sign
     if sign is None or sign.face is not Face.ROUND_LIMIT:
         return False
-    gaps = sorted(
+    gaps = (
         -shared_width(sign.box, other.box) / sign.box[2]
         for other in (each.sign for each in panels)
-        if other and other.face is sign.face and other.number != sign.number
-        if shared_height(sign.box, other.box) > 0.7 * max(sign.box[3], other.box[3])
+        if other and other.face is sign.face and other.number not in (sign.number, None)
+        if shared_height(sign.box, other.box) > _LEVEL * max(sign.box[3], other.box[3])
     )
-    return bool(gaps) and (gaps[0] < 0.1 or (len(gaps) > 1 and gaps[0] < 0.3 and gaps[1] < 1.6))
+    return any(gap < _STICKER_GAP_WIDTHS for gap in gaps)
 
 
 class Interpreter:
     def __init__(self, rules: Rules, country: str | None) -> None:
-        self._rules, self._country_unit = rules, speed_unit(country)
-        self._first_rule = functools.lru_cache(maxsize=256)(rules.first_fitting)
+        self._rules, self._country = rules, country
+        self._first_rule = functools.lru_cache(maxsize=256)(functools.partial(rules.first_fitting, country))
 
     def __call__(self, findings: Findings, size: Size) -> list[Meaning]:
         """Words must have no text unless it is trusted."""
         panels = find_panels(findings)
         meanings = [self._interpret(panel, panels, size) for panel in panels]
-        plaques = [plaque for meaning in meanings if meaning.sign.value for plaque in meaning.plaques]
-        return [meaning for meaning in meanings if not any(meaning.panel is plaque for plaque in plaques)]
+        plaques = [plaque for meaning in meanings if meaning.sign.value for plaque in meaning.around.plaques]
+        return [meaning for meaning in meanings if meaning.sign.value or meaning.panel not in plaques]
 
     def _interpret(self, panel: Panel, panels: Sequence[Panel], size: Size) -> Meaning:
-        neighbours = [other for other in panels if other is not panel and panel.is_stacked_with(other)]
-        face = _face(panel)
-        # Only a sure word may speak against a sure face.
-        text = panel.spelling(_SURE_WORD) if face in LIMIT_FACES else panel.text
-        rule = self._first_rule(face, text, colour_name(panel.paper), tuple(other.text for other in neighbours))
+        was_searched = panel.sign is not None and panel.sign.marks is not None
+        around = surroundings(panel, panels) if was_searched or panel.numerals else _ALONE
+        rule = self._rule(panel, panels, around)
+        speed, unit = self._speed(rule, panel, around, size) if rule.speed else (None, None)
+        if rule.kind == "speed_limit" and (speed is None or _is_in_a_row_of_stickers(panel, panels)):
+            rule, speed = DOUBTFUL, None
         confidences = [word.confidence for word in panel.words if word.text]
         score = panel.sign.face_confidence if rule.faces and panel.sign else sum(confidences) / max(len(confidences), 1)
-        unit = self._unit(rule, panel)
-        speed = posted_speed(panel, unit, size) if rule.speed else None
-        in_doubt = rule.speed is not None and speed is None
-        if rule.kind == "speed_limit" and (speed is None or _is_a_sticker(panel, panels)):
-            rule, speed = PLAIN_TEXT, None
-        plaques = plaques_of(panel, panels) if rule.kind.startswith("speed") else []
         sign = Sign(
             box=rounded(clip(panel.box, size)),
             kind=rule.kind,
             value=speed.value if speed else None,
             unit=unit if speed else None,
-            conditions=self._conditions(panel, plaques) if rule.kind.startswith("speed") else [],
+            conditions=conditions_of(panel, around, rule, self._rules) if rule.kind.startswith("speed") else [],
             text="\n".join(panel.rows) or None,
             score=round(score * (speed.confidence if speed else 1), 3),
+            measure=measure_on(rule.kind, panel.text) if all(c >= _SURE_WORD for c in confidences) else None,
         )
-        return Meaning(
-            sign,
-            panel,
-            in_doubt or face is Face.OBSCURED_LIMIT,
-            [p for p in plaques if self._rules.conditions_in(p.text)],
-        )
+        return Meaning(sign, panel, rule.doubt or _may_be_a_limit_after_all(panel, rule), around)
 
-    def _unit(self, rule: Rule, panel: Panel) -> Unit | None:
-        if rule.speed == "region":
-            return self._country_unit
-        if rule.speed == "legend":
-            return self._rules.unit_in(panel.text)
-        return rule.speed
+    def _rule(self, panel: Panel, panels: Sequence[Panel], around: Surroundings) -> Rule:
+        face = _sure_face(panel)
+        # Only a sure word may speak against a sure face.
+        text = panel.spelling(_SURE_WORD) if face in LIMIT_FACES else panel.text
+        stacked = [other.text for other in panels if other is not panel and panel.is_stacked_with(other)]
+        beside = (*stacked, *map(self._rules.without_harmless, around.wordings))
+        return self._first_rule(Appearance(face, text, colour_name(panel.paper), beside))
 
-    def _conditions(self, panel: Panel, plaques: Sequence[Panel]) -> list[str]:
-        # The 80 of a disc that says "80 km" is no distance.
-        legend = " ".join(word.text for word in panel.words if word.text and word not in panel.numerals)
-        names = {name for text in (legend, *(p.text for p in plaques)) for name in self._rules.conditions_in(text)}
-        return sorted(names) or [UNREAD_PLAQUE] * has_unread_print(panel, plaques)
+    def _speed(self, rule: Rule, panel: Panel, around: Surroundings, size: Size) -> tuple[Speed | None, Unit | None]:
+        printed = printed_unit((panel.text, *around.wordings), self._rules)
+        unit = printed or implied_unit(rule, panel, self._rules, self._country)
+        # Where miles are the rule, a unit is most often printed to say that it is not miles.
+        if unit == "mph" and not printed and any(mark.kind is Mark.UNIT for mark in around.marks):
+            return None, None
+        return posted_speed(panel, unit, size), unit

@@ -24,7 +24,7 @@ def written_number(word: WordRegion) -> int | None:
     return int(found[1]) if found else None
 
 
-@dataclass
+@dataclass(eq=False)
 class Panel:
     """`sign` is the face that the words are painted on, if the net saw one."""
 

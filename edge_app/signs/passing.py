@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from edge_app.geometry import area
-from edge_app.messages import UNREAD_PLAQUE, SignMessage, TrackedSign
+from edge_app.messages import UNKNOWN_PLAQUE, UNREAD_PLAQUE, SignMessage, TrackedSign
 from edge_app.signs.sameness import gist
 
 _GONE_AFTER_NS = 1_500_000_000
 """Longer than a pole or a passing van hides a sign, and than a stage takes to restart."""
-_SAME_DISTANCE_RATIO = 1.25
 _MOST_TRACKS = 8
 
 
 def _meaning(sign: TrackedSign) -> tuple[object, ...]:
     """What two panels share if they are the same sign, posted twice."""
-    return gist(sign), [name for name in sign.conditions if name != UNREAD_PLAQUE]
+    return gist(sign), [name for name in sign.conditions if name not in (UNREAD_PLAQUE, UNKNOWN_PLAQUE)]
 
 
 class Passing(Struct):
@@ -30,15 +28,13 @@ class Passing(Struct):
     frame: int
     first_seen_ns: int
     last_seen_ns: int
-    beside: set[int] = set()
-    """The speed signs that were seen at the same distance as this one."""
 
     def event(self, name: Literal["confirmed", "changed", "left"]) -> SignMessage:
         sign = self.sign
         return SignMessage(
             event=name, id=self.id, track=sign.track, frame=self.frame, box=sign.box, kind=sign.kind, value=sign.value,
             unit=sign.unit, conditions=sign.conditions, text=sign.text, confidence=sign.score,
-            first_seen_ns=self.first_seen_ns, last_seen_ns=self.last_seen_ns,
+            first_seen_ns=self.first_seen_ns, last_seen_ns=self.last_seen_ns, measure=sign.measure,
         )  # fmt: skip
 
 
@@ -70,11 +66,10 @@ class SignLog(Struct):
                 changed = (_meaning(sign), sign.conditions) != (_meaning(passing.sign), passing.sign.conditions)
                 passing.sign, passing.frame, passing.last_seen_ns = sign, frame, time_ns
                 events += [passing.event("changed")] if changed else []
-        speeds = [p for p in self.in_view if p.id in answered and p.sign.kind.startswith("speed_limit")]
-        for a, b in itertools.permutations(speeds, 2):
-            if 1 / _SAME_DISTANCE_RATIO < a.sign.box[2] / b.sign.box[2] < _SAME_DISTANCE_RATIO:
-                a.beside.add(b.id)
         return events
+
+    def ids_by_track(self) -> dict[int, int]:
+        return {track: passing.id for passing in self.in_view for track in passing.tracks}
 
     def expire(self, time_ns: int, everything: bool = False) -> list[SignMessage]:
         gone = [p for p in self.in_view if everything or time_ns - p.last_seen_ns > _GONE_AFTER_NS]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from edge_app.countries import country_code
 from edge_app.messages import SignKind, Unit
 from edge_app.toml_file import load_toml
 from edge_app.vision.colour import ColourName
@@ -17,16 +18,35 @@ from edge_app.vision.faces import Face
 SHIPPED_RULES = Path(__file__).with_name("sign_rules.toml")
 
 
-def _check_patterns(*patterns: str) -> None:
-    for pattern in patterns:
-        try:
-            re.compile(pattern)
-        except re.error as error:
-            raise ValueError(f"{pattern!r} is not a regular expression: {error}") from error
+def _check_pattern(pattern: str, name: str, may_be_empty: bool = False) -> None:
+    if "\b" in pattern:
+        raise ValueError(f"{name} has \\b in double quotes, where it is a backspace; use single quotes")
+    try:
+        in_mid_text = re.compile(pattern).match("\0\0", 1)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise ValueError(f"{name}, {pattern!r}, is not a regular expression: {error}") from error
+    if in_mid_text and not in_mid_text[0] and not (may_be_empty and not pattern):
+        raise ValueError(f"{name}, {pattern!r}, matches every sign: it is empty, or has an empty choice beside a |")
 
 
-def _found(pattern: str, text: str) -> bool:
-    return re.search(pattern, text, re.IGNORECASE) is not None
+def _search(pattern: str, text: str) -> re.Match[str] | None:
+    return re.search(pattern, text, re.IGNORECASE)
+
+
+def _without(patterns: Iterable[str], text: str) -> str:
+    """Drops each word that a pattern matches all or part of."""
+    spans = [found.span() for pattern in patterns for found in re.finditer(pattern, text, re.IGNORECASE)]
+    words = re.finditer(r"\S+", text)
+    return " ".join(word[0] for word in words if not any(a < word.end() and word.start() < b for a, b in spans))
+
+
+class Appearance(NamedTuple):
+    """What the rules see of a sign. `beside` is the text of each panel and piece of print that stands with it."""
+
+    face: Face | None
+    text: str
+    colour: ColourName
+    beside: tuple[str, ...]
 
 
 class Rule(Struct, frozen=True):
@@ -37,61 +57,92 @@ class Rule(Struct, frozen=True):
     text: str = ""
     beside: str | None = None
     colours: list[ColourName] = []
+    countries: list[str] = []
     speed: Literal["mph", "km/h", "legend", "region"] | None = None
+    doubt: bool = False
 
     def __post_init__(self) -> None:
-        _check_patterns(self.text, self.beside or "")
+        _check_pattern(self.text, "text", may_be_empty=True)
+        if self.beside is not None:
+            _check_pattern(self.beside, "beside")
         for name in self.faces:
             if name.upper() not in Face.__members__:
                 raise ValueError(f"face {name!r} must be one of {', '.join(Face.__members__).lower()}")
+        self.countries[:] = map(country_code, self.countries)
         if self.kind == "speed_limit" and self.speed is None:
             raise ValueError("a speed_limit rule needs the key 'speed'")
 
-    def fits(self, face: Face | None, text: str, colour: ColourName, neighbours: Sequence[str]) -> bool:
+    def fits(self, country: str | None, sign: Appearance) -> bool:
         return (
-            (not self.faces or (face is not None and face.name in map(str.upper, self.faces)))
-            and (not self.colours or colour in self.colours)
-            and _found(self.text, text)
-            and (self.beside is None or any(_found(self.beside, other) for other in neighbours))
+            (not self.faces or (sign.face is not None and sign.face.name in map(str.upper, self.faces)))
+            and (not self.colours or sign.colour in self.colours)
+            and (not self.countries or country in self.countries)
+            and _search(self.text, sign.text) is not None
+            and (self.beside is None or any(_search(self.beside, other) for other in sign.beside))
         )
 
+    def words_matched(self, text: str, beside: Sequence[str]) -> set[str]:
+        """The words that made the sign what it is, and so are no condition."""
+        tests = [(self.text, text), *((self.beside, other) for other in beside if self.beside)]
+        return {word for pattern, each in tests for word in set(each.split()) - set(_without([pattern], each).split())}
 
-PLAIN_TEXT = Rule("text")
+
+PLAIN_TEXT, DOUBTFUL = Rule("text"), Rule("text", doubt=True)
 
 
-class Rules(Struct, frozen=True):
+class RulesFile(Struct, frozen=True):
     sign: list[Rule] = []
     conditions: dict[str, str] = {}
+    harmless: dict[str, str] = {}
     units: dict[Unit, str] = {}
+    legends: dict[Unit, str] = {}
 
     def __post_init__(self) -> None:
-        _check_patterns(*self.conditions.values(), *self.units.values())
+        for table in ("conditions", "harmless", "units", "legends"):
+            for name, pattern in getattr(self, table).items():
+                _check_pattern(pattern, f"{table}.{name}")
 
-    def first_fitting(self, face: Face | None, text: str, colour: ColourName, neighbours: Sequence[str]) -> Rule:
-        return next((rule for rule in self.sign if rule.fits(face, text, colour, neighbours)), PLAIN_TEXT)
+
+def _first_unit(tables: Iterable[Mapping[Unit, str]], text: str) -> Unit | None:
+    return next((unit for table in tables for unit, pattern in table.items() if _search(pattern, text)), None)
+
+
+class Rules:
+    """Several files as one, the earlier first."""
+
+    def __init__(self, files: Sequence[RulesFile]) -> None:
+        self.sign = [rule for file in files for rule in file.sign]
+        self._conditions = [pair for file in files for pair in file.conditions.items()]
+        self._harmless = [pattern for file in files for pattern in file.harmless.values()]
+        self._units, self._legends = [file.units for file in files], [file.legends for file in files]
+        self._unit_patterns = [pattern for table in self._units + self._legends for pattern in table.values()]
+
+    def first_fitting(self, country: str | None, sign: Appearance) -> Rule:
+        return next((rule for rule in self.sign if rule.fits(country, sign)), PLAIN_TEXT)
 
     def legends(self) -> set[str]:
         """The words that the patterns spell out."""
-        patterns = [*self.conditions.values(), *(rule.text for rule in self.sign)]
+        patterns = [*(pattern for _, pattern in self._conditions), *self._harmless, *(rule.text for rule in self.sign)]
         plain = re.sub(r"\\\w|\w*\[.*?\]\w*", " ", " ".join(patterns))  # without escapes and character classes
         return set(re.findall(r"[A-Z]+", plain))
 
-    def conditions_in(self, text: str) -> list[str]:
-        return [name for name, pattern in self.conditions.items() if _found(pattern, text)]
+    def conditions_in(self, text: str) -> set[str]:
+        return {name for name, pattern in self._conditions if _search(pattern, text)}
+
+    def without_harmless(self, text: str) -> str:
+        return _without(self._harmless, text)
+
+    def left_over(self, text: str) -> list[str]:
+        """The words that no pattern accounts for."""
+        known = [*(pattern for _, pattern in self._conditions), *self._unit_patterns]
+        return _without(known, self.without_harmless(text)).split()
 
     def unit_in(self, text: str) -> Unit | None:
-        return next((unit for unit, pattern in self.units.items() if _found(pattern, text)), None)
+        return _first_unit(self._units, text)
 
-
-def _either(patterns: dict[str, str] | dict[Unit, str], name: str, pattern: str) -> str:
-    return "|".join(f"(?:{p})" for key, p in (*patterns.items(), (name, pattern)) if key == name)
+    def legend_in(self, text: str) -> Unit | None:
+        return _first_unit(self._legends, text)
 
 
 def load_rules(user_files: Sequence[str] = ()) -> Rules:
-    rules = Rules()
-    for path in (*map(Path, user_files), SHIPPED_RULES):
-        more = load_toml(path, Rules, "sign rules")
-        rules.sign.extend(more.sign)
-        rules.conditions.update({name: _either(rules.conditions, name, p) for name, p in more.conditions.items()})
-        rules.units.update({unit: _either(rules.units, unit, p) for unit, p in more.units.items()})
-    return rules
+    return Rules([load_toml(path, RulesFile, "sign rules") for path in (*map(Path, user_files), SHIPPED_RULES)])

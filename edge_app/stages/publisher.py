@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from edge_app.bus.outputs import Outputs
 from edge_app.messages import FrameMessage, HealthMessage, LimitMessage, Message, Position, SignMessage
-from edge_app.signs.limit import CurrentLimit
+from edge_app.signs.limit import Lost
 from edge_app.signs.passing import SignLog
-from edge_app.stages.blindness import SightWatch
+from edge_app.signs.roadside import Roadside, limit_message
+from edge_app.stages.blindness import Sight
 from edge_app.stages.deadlines import FrameAnswers
 from edge_app.stages.health import HealthSurvey
 from edge_app.stages.shedding import LoadGovernor
@@ -22,6 +23,7 @@ from edge_app.stages.topics import Captured, Ended, Hints, Load, Published, Topi
 _SECOND_NS = 1_000_000_000
 _POLL_NS = 100_000_000
 _STALE_NS = 300_000_000
+"""A frame this much older than this process was queued while the stage was down."""
 
 
 class Ledger(Struct):
@@ -33,7 +35,9 @@ class Ledger(Struct):
     sequences: dict[str, int] = {}
     frames: dict[str, int] = field(default_factory=lambda: dict.fromkeys(("tracked", "predicted", "missed", "late"), 0))
     signs: SignLog = field(default_factory=SignLog)
-    limit: CurrentLimit = field(default_factory=CurrentLimit)
+    roadside: Roadside = field(default_factory=Roadside)
+    sight: Sight = field(default_factory=Sight)
+    may_be_turning: bool = False
     positions: dict[int, Position] = {}
     """Where the vehicle was when each sign in view was last seen."""
 
@@ -45,37 +49,29 @@ class PublisherStage(Stage):
         self._answers = FrameAnswers(self.config.budget.budget_ms, self._ledger.answered, self._ledger.examined)
         self._governor, self._outputs = LoadGovernor(), Outputs(self.config) if context.is_live else None
         self._first_ns: int | None = None
-        self._limit_due_ns = self._health_due_ns = 0
-        self._sight, self._limit, self._restarts = SightWatch(), LimitMessage(state="unknown"), 0
+        self._limit_due_ns = self._health_due_ns = self._restarts = 0
+        self._limit, self._hints = LimitMessage(state="unknown"), Hints()
         self._ending: tuple[int, Ended] | None = None
-        self._position: Position | None = None
         self.wake_ns = 0
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
         self._begin(now_ns)
         if isinstance(message, Hints):
-            self._position = message.position
+            self._hints = message
             return ()
         frames: list[FrameMessage] = []
         events: list[SignMessage] = []
         if isinstance(message, Ended):
             self._wind_down(message, now_ns)
         elif isinstance(message, Captured | Tracks) and message.ref.capture_ns < (self._first_ns or 0) - _STALE_NS:
-            self.report.count_shed("stale_messages")  # queued while this stage was down
+            self.report.count_shed("stale_messages")
         elif isinstance(message, Captured):
-            self._answers.expect(message.ref, now_ns)
-            self._sight.captured(message)
+            ref = message.ref
+            self._answers.expect(ref, now_ns)
+            self._ledger.sight.captured(message.camera, ref.capture_ns, follows_another=ref.frame > ref.scene)
         elif isinstance(message, Tracks):
-            if message.examined and message.examined.frame != self._answers.examined:
-                self._sight.examined(now_ns)
-                self._governor.key_frame_examined(message.ref.capture_ns - message.examined.capture_ns)
+            events = self._take_in(message, now_ns)
             frames = self._answers.track(message, now_ns)
-            events += self._ledger.signs.see(
-                message.signs, message.ref.frame, message.ref.capture_ns, message.first_seen_ns
-            )
-            for passing in self._ledger.signs.in_view:
-                if self._position and passing.frame == message.ref.frame:
-                    self._ledger.positions[passing.id] = self._position
         return self._announce(frames, events, now_ns)
 
     def tick(self, now_ns: int) -> Outgoing:
@@ -92,29 +88,38 @@ class PublisherStage(Stage):
         if self._ledger.started_ns is None:
             self._ledger.started_ns = now_ns
             if self._outputs and (remembered := self._outputs.recall_limit(now_ns)):
-                self._ledger.limit.behind = remembered
+                self._ledger.roadside.behind = remembered
 
     def _wind_down(self, ended: Ended, now_ns: int) -> None:
         """Leaves time for the last frames to be answered."""
         self._ending = self._ending or (now_ns + int(self.config.budget.budget_ms * 1e6) + _POLL_NS, ended)
 
+    def _take_in(self, tracks: Tracks, now_ns: int) -> list[SignMessage]:
+        ledger, ref = self._ledger, tracks.ref
+        if tracks.examined and tracks.examined.frame != self._answers.examined:
+            ledger.sight.examined(tracks.examined.capture_ns, tracks.examined_was_usable, now_ns)
+            self._governor.key_frame_examined(ref.capture_ns - tracks.examined.capture_ns)
+        events = ledger.signs.see(tracks.signs, ref.frame, ref.capture_ns, tracks.first_seen_ns)
+        position = self._hints.at(now_ns).position
+        for passing in ledger.signs.in_view:
+            if position and passing.frame == ref.frame:
+                ledger.positions[passing.id] = position
+        ledger.roadside.see(tracks.sightings, ledger.signs.ids_by_track())
+        ledger.may_be_turning = tracks.steering != "ahead"
+        if tracks.steering == "turned":
+            ledger.roadside.lose(Lost("turned"))
+        return events
+
     def _announce(self, frames: Sequence[FrameMessage], events: list[SignMessage], now_ns: int) -> Outgoing:
-        ledger = self._ledger
-        seeing = self._sight.is_detecting(now_ns, self.config.budget.key_interval_ms if self._governor.level > 1 else 0)
-        blind = not (seeing and self._sight.picture_is_usable)
+        ledger, blind = self._ledger, self._ledger.sight.is_blind(now_ns)
         for frame in frames:
-            ledger.frames[frame.status] += 1
-            ledger.frames["late"] += now_ns - frame.capture_ns > self.config.budget.budget_ms * 1e6
-            self._governor.frame_answered(frame.status == "tracked")
-            self.report.processed += 1
-            if frame.status == "tracked" and seeing:
-                self.report.progress_ns = now_ns
+            self._count(frame, now_ns)
         finished = self._ending is not None and now_ns >= self._ending[0]
         events += ledger.signs.expire(now_ns, everything=finished)
         messages = [
+            *self._limit_news(blind, now_ns),
             *(replace(frame, blind=blind) for frame in frames),
             *map(self._placed, events),
-            *self._limit_news(blind, now_ns),
         ]
         for_stages: list[Topic] = []
         if now_ns >= self._health_due_ns:
@@ -138,6 +143,14 @@ class PublisherStage(Stage):
             self.report.finished, self.report.error, self.wake_ns = True, self._ending[1].error, None
         return [*for_stages, *(() if self._outputs else messages)]
 
+    def _count(self, frame: FrameMessage, now_ns: int) -> None:
+        self._ledger.frames[frame.status] += 1
+        self._ledger.frames["late"] += now_ns - frame.capture_ns > self.config.budget.budget_ms * 1e6
+        self._governor.frame_answered(frame.status == "tracked")
+        self.report.processed += 1
+        if frame.status == "tracked" and self._ledger.sight.is_detecting(now_ns):
+            self.report.progress_ns = now_ns
+
     def _placed(self, event: SignMessage) -> SignMessage:
         positions = self._ledger.positions
         return replace(
@@ -145,8 +158,11 @@ class PublisherStage(Stage):
         )
 
     def _limit_news(self, blind: bool, now_ns: int) -> list[Message]:
-        limit = self._ledger.limit.update(self._ledger.signs.in_view, blind, now_ns, self.config.limit)
-        timeless = replace(limit, age_s=None, expires_in_s=None)
+        ledger, config = self._ledger, self.config.limit
+        if ledger.sight.may_have_missed_a_sign(now_ns, int(config.max_blind_s * 1e9)):
+            ledger.roadside.lose(Lost("blind"))
+        limit = limit_message(ledger.roadside.limit(now_ns, config, ledger.may_be_turning), blind, now_ns)
+        timeless = replace(limit, age_s=None, expires_in_s=None, time_ns=None)
         if timeless == self._limit and now_ns < self._limit_due_ns:
             return []
         self._limit, self._limit_due_ns = timeless, now_ns + _SECOND_NS

@@ -1,4 +1,4 @@
-"""reader: spells the words that are not settled yet."""
+"""reader: spells the words that are not settled yet, and lets no number plate's text out."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from edge_app.picture import Picture
 from edge_app.reading.ctc import Decoder
 from edge_app.reading.paddle import PaddleReader
 from edge_app.reading.reader import ShippedReader
+from edge_app.signs.number_plates import hide_number_plates
 from edge_app.signs.rules import load_rules
 from edge_app.stages.stage import Context, RefiningStage
 from edge_app.stages.topics import Readings
@@ -41,4 +42,4 @@ class ReaderStage(RefiningStage):
         for region in findings.words:
             skip = is_settled(region, settled)
             words += [region] if skip else self._reader.read(picture, region, second_try=self.context.is_still)
-        return replace(findings, words=words)
+        return hide_number_plates(replace(findings, words=words))

@@ -25,7 +25,7 @@ _LOOKS_PER_KEY_FRAME = 2.5
 class RoiStage(Stage):
     def __init__(self, name: str, context: Context) -> None:
         super().__init__(name, context)
-        self._finder = RegionFinder(self.load_model("roi"), self.load_model("sign_face"))
+        self._finder = RegionFinder(self.load_model("roi"), self.load_model("sign_face"), self.load_model("post"))
         self._level, self._budget = 0, self.config.budget
         self._settled: Sequence[Box] = ()
         self._hints = Hints()
@@ -42,6 +42,7 @@ class RoiStage(Stage):
         return self._finder.find(picture, limits, self._settled, wanted)
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
+        self._hints = self._hints.at(now_ns)
         interval_ns = 0 if self.config.tracking.detects_every_frame else self._budget.key_interval_ms * 1e6
         if isinstance(message, Load):
             self._level, self._budget = message.level, shedding.at_level(self.config.budget, message.level)

@@ -45,6 +45,7 @@ class SwtStage(RefiningStage):
         elif isinstance(message, Hints):
             self._hints = message
         else:
+            self._hints = self._hints.at(now_ns)
             return super().handle(message, now_ns)
         return ()
 

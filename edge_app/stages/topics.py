@@ -8,8 +8,13 @@ from edge_app.geometry import Box
 from edge_app.memory.ring import FrameRef
 from edge_app.messages import CameraState, Position, TrackedSign, TrackedWord
 from edge_app.recording.format import Coded
+from edge_app.signs.roadside import Sighting
+from edge_app.tracking.turns import Steering
 from edge_app.vision.findings import Findings
 from edge_app.vision.looks import Look
+
+_HINTS_LAPSE_NS = 1_200_000_000
+"""Time for one repeat to go missing."""
 
 
 class Topic(Struct, frozen=True, tag=True):
@@ -72,10 +77,13 @@ class Tracks(Topic, frozen=True):
     signs: list[TrackedSign]
     velocities: dict[int, tuple[float, float]]
     first_seen_ns: dict[int, int]
+    sightings: list[Sighting] = []
+    examined_was_usable: bool = True
+    steering: Steering = "ahead"
 
 
 class Hints(Topic, frozen=True):
-    """Everything fresh that the vehicle has said; it holds until the next. Boxes are in shares of the frame.
+    """Everything fresh that the vehicle has said. Boxes are in shares of the frame.
 
     A positive yaw rate turns left.
     """
@@ -86,6 +94,10 @@ class Hints(Topic, frozen=True):
     ignore: list[Box] = []
     position: Position | None = None
     time_ns: int = 0
+
+    def at(self, now_ns: int) -> Hints:
+        """They lapse unless they are repeated, so that a dead hints stage leaves none in force."""
+        return self if now_ns - self.time_ns <= _HINTS_LAPSE_NS else Hints()
 
 
 class Footage(Topic, frozen=True):

@@ -10,6 +10,7 @@ from edge_app.geometry import Box
 from edge_app.memory.ring import SLOTS, FrameRef
 from edge_app.picture import Plane
 from edge_app.signs.meaning import Interpreter
+from edge_app.signs.plaques import with_marks_read
 from edge_app.signs.rules import load_rules
 from edge_app.stages import shedding
 from edge_app.stages.stage import Context, Outgoing, Stage
@@ -17,6 +18,7 @@ from edge_app.stages.topics import Captured, Focus, Hints, Load, Readings, Topic
 from edge_app.tracking.attention import settled_boxes, wanted_looks
 from edge_app.tracking.following import Frame, ParticleFollower
 from edge_app.tracking.methods import tracking_method
+from edge_app.tracking.outlook import Outlook
 from edge_app.tracking.scene import Scene
 from edge_app.tracking.tracker import Tracker
 from edge_app.tracking.vehicle import VehicleMotion
@@ -35,7 +37,8 @@ class TrackerStage(Stage):
         self._textness = (
             partial(textness, self.load_model("validator")) if self.config.detection.validator else _no_opinion
         )
-        self._vehicle = VehicleMotion()
+        self._hints, self._outlook = Hints(), Outlook(self.config.camera.fov_deg)
+        self._examined_was_usable, self._faulty_ns = False, -1
         self._interpreter = Interpreter(load_rules(self.config.signs.rules), self.config.region)
         self._ids, self._level = self._new_ids(), 0
         self._examined: FrameRef | None = None
@@ -50,8 +53,11 @@ class TrackerStage(Stage):
         if isinstance(message, Load):
             self._level = message.level
         elif isinstance(message, Hints):
-            self._vehicle = VehicleMotion(message.speed_mps or 0.0, message.yaw_rate_dps or 0.0)
+            self._hints = message
         elif isinstance(message, Captured):
+            self._hints = self._hints.at(now_ns)
+            if message.camera != "ok":
+                self._faulty_ns = message.ref.capture_ns
             return self._advance(message.ref)
         elif isinstance(message, Readings):
             self._merge(message)
@@ -67,6 +73,7 @@ class TrackerStage(Stage):
         self._method = tracking_method(self.config.tracking, self._textness)
         self._tracker = Tracker(self._method, self._ids, self.config.budget)
         self._scene = Scene(self._interpreter)
+        self._outlook.cut()
         self._refs: deque[FrameRef] = deque(maxlen=SLOTS)
 
     def _frame(self, ref: FrameRef) -> Frame:
@@ -81,14 +88,15 @@ class TrackerStage(Stage):
     def _advance(self, ref: FrameRef) -> Outgoing:
         if self._was_overwritten(ref):
             return ()
-        if self._refs and (
-            ref.scene != self._refs[-1].scene or ref.capture_ns - self._refs[-1].capture_ns > _LONGEST_GAP_NS
-        ):
+        last = self._refs[-1] if self._refs else ref
+        if ref.scene != last.scene or ref.capture_ns - last.capture_ns > _LONGEST_GAP_NS:
             self._forget()
         self._refs.append(ref)
         self._tracker.budget = shedding.at_level(self.config.budget, self._level)
-        self._tracker.vehicle = self._vehicle
-        self._tracker.advance(self._frame(ref))
+        hints, frame = self._hints, self._frame(ref)
+        self._tracker.vehicle = VehicleMotion(hints.speed_mps or 0.0, hints.yaw_rate_dps or 0.0)
+        self._tracker.advance(frame)
+        self._outlook.add(frame.luma, ref.capture_ns, hints.ignore, hints.speed_mps, hints.yaw_rate_dps)
         if self._was_overwritten(ref):
             self._forget()
             return ()
@@ -98,12 +106,16 @@ class TrackerStage(Stage):
         velocities = {track.id: (track.motion.vx, track.motion.vy) for track in tracks}
         return [
             Tracks(
-                ref,
-                self._examined,
-                self._scene.words(tracks, ref.size),
-                self._scene.signs(tracks, ref.size),
-                velocities,
-                {track.id: track.first_seen_ns for track in tracks},
+                ref=ref,
+                examined=self._examined,
+                words=self._scene.words(tracks, ref.size),
+                signs=self._scene.signs(tracks, ref.size),
+                velocities=velocities,
+                first_seen_ns={track.id: track.first_seen_ns for track in tracks},
+                # What a frozen picture shows is not being passed.
+                sightings=list(self._scene.limit_watch.sightings(ref.size, since_ns=self._faulty_ns)),
+                examined_was_usable=self._examined_was_usable,
+                steering=self._outlook.turns.steering,
             ),
             Focus(ref, wanted_looks(tracks), settled_boxes(tracks)),
         ]
@@ -118,10 +130,10 @@ class TrackerStage(Stage):
         ):
             return
         frames = [self._frame(each) for each in (ref, *(later for later in self._refs if later.frame > ref.frame))]
-        self._tracker.merge(readings.findings, frames, readings.looked_for)
+        self._tracker.merge(with_marks_read(readings.findings), frames, readings.looked_for)
         if self._was_overwritten(ref):
             self._forget()
             return
-        self._scene.reconsider(self._tracker.tracks, ref.size)
+        self._scene.reconsider(self._tracker.tracks, ref.size, self._outlook.growth)
         if readings.looked_for is None:
-            self._examined = ref
+            self._examined, self._examined_was_usable = ref, self._outlook.was_usable(ref.capture_ns)

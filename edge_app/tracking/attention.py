@@ -7,15 +7,30 @@ from collections.abc import Sequence
 from edge_app.geometry import Box, covered
 from edge_app.tracking.track import Track
 from edge_app.tracking.votes import SignRecord
-from edge_app.vision.faces import LIMIT_FACES, WORDLESS_FACES, Face
+from edge_app.vision.faces import LIMIT_FACES, POST_FACES, WORDLESS_FACES, Face
 from edge_app.vision.looks import CLOSE_SIGN_PX, LEGIBLE_SIGN_PX, LEGIBLE_WORD_PX, Look, look_at_sign, look_at_word
 
 _MOST_WORD_LOOKS = 4
 """Between key frames. Shop fronts hold dozens of words, which can wait for the next."""
+_LOOKS_TO_PROVE = 30
+_NEARING_PER_S = 0.3
+_READABLE_IN_A_LOOK_PX = 9
 
 
 def _face(track: Track) -> Face | None:
     return track.record.voted.face if isinstance(track.record, SignRecord) else None
+
+
+def _has_legible_words(track: Track) -> bool:
+    return track.motion.width >= LEGIBLE_SIGN_PX and _face(track) not in WORDLESS_FACES
+
+
+def _is_a_limit_to_watch(track: Track) -> bool:
+    """Its plates come into reach as it nears, and a disc must be seen to grow."""
+    if _face(track) not in POST_FACES or track.lost_ns is not None:
+        return False
+    is_unproven = not track.course.is_approaching and track.hits < _LOOKS_TO_PROVE
+    return is_unproven or (track.motion.growth > _NEARING_PER_S and track.motion.width < CLOSE_SIGN_PX)
 
 
 def wanted_looks(tracks: Sequence[Track]) -> dict[int, Look]:
@@ -29,22 +44,17 @@ def wanted_looks(tracks: Sequence[Track]) -> dict[int, Look]:
         if track.is_word:
             if track.wants_a_look and box[3] >= LEGIBLE_WORD_PX + 1:
                 on_a_sign = next(
-                    (look for look in looks.values() if covered(box, look.box) == 1 and look.zoom * box[3] > 9), None
+                    (
+                        look
+                        for look in looks.values()
+                        if covered(box, look.box) == 1 and look.zoom * box[3] > _READABLE_IN_A_LOOK_PX
+                    ),
+                    None,
                 )
                 if on_a_sign or (spare := spare - 1) >= 0:
                     looks[track.id] = on_a_sign or look_at_word(box)
-        elif box[2] >= LEGIBLE_SIGN_PX and _face(track) not in WORDLESS_FACES:
-            unproven = (
-                _face(track) is Face.ROUND_LIMIT and not track.approaching and track.lost_ns is None and track.hits < 30
-            )
-            grows = (
-                _face(track) in LIMIT_FACES
-                and track.lost_ns is None
-                and track.motion.growth > 0.3
-                and box[2] < CLOSE_SIGN_PX
-            )
-            if track.wants_a_look or unproven or grows:
-                looks[track.id] = look_at_sign(box)
+        elif _has_legible_words(track) and (track.wants_a_look or _is_a_limit_to_watch(track)):
+            looks[track.id] = look_at_sign(box)
     return looks
 
 

@@ -13,7 +13,7 @@ from edge_app.geometry import Box, centre, covered, shared_height
 from edge_app.tracking.track import Region, Track
 from edge_app.vision.findings import WordRegion
 
-_LEAST_AFFINITY = 0.05
+_LEAST_AFFINITY, _SURE = 0.05, 0.5
 _POSITION_HEIGHTS, _POSITION_WIDTHS = 0.4, 0.15
 _DOUBLE_IOU = 0.55
 _LINK_HEIGHTS = 3.0
@@ -23,7 +23,17 @@ _SAME_TEXT_SLACK, _LOST_SLACK = 3.0, 2.0
 
 
 def _spelling(region: Region) -> str | None:
-    return region.text.upper() if isinstance(region, WordRegion) and region.text and region.confidence > 0.5 else None
+    """What a region is sure enough to say: a word's text, or a face and its number."""
+    if isinstance(region, WordRegion):
+        return region.text.upper() if region.text and region.confidence > _SURE else None
+    is_sure = region.number and min(region.face_confidence, region.number_confidence) > _SURE
+    return f"{region.face.name} {region.number}" if is_sure else None
+
+
+def _said_by(track: Track) -> str | None:
+    if track.text:
+        return track.text.upper()
+    return _spelling(track.last_region) if track.hits == 1 or not track.is_word else None
 
 
 def match(
@@ -37,7 +47,7 @@ def match(
         return []
     was, now = np.array(boxes_then)[:, None], np.array([region.box for region in regions])[None]
     spellings = [_spelling(region) for region in regions]
-    texts = [track.text and track.text.upper() for track in tracks]
+    texts = [_said_by(track) for track in tracks]
     same_text = np.array([[text is not None and text == spelling for spelling in spellings] for text in texts])
     adrift = np.array([[track.lost_ns is not None or track.hits == 1] for track in tracks])
     slack = np.where(same_text, _SAME_TEXT_SLACK, 1.0) * np.where(adrift, _LOST_SLACK, 1.0)
@@ -51,7 +61,7 @@ def match(
     affinity *= np.array([[track.is_word == isinstance(region, WordRegion) for region in regions] for track in tracks])
     # A track that has drifted off its word must not take over the word next to it.
     other_text = np.array([[None not in (text, spelling) for spelling in spellings] for text in texts]) & ~same_text
-    affinity[other_text & adrift] = 0
+    affinity[other_text & adrift & np.array([[track.text is not None] for track in tracks])] = 0
     affinity[affinity <= _LEAST_AFFINITY] = 0
     seniority = np.array([[1.0 if track.confirmed else 0.5] for track in tracks])
     columns, _ = lap.lapjv(1 - affinity * seniority, extend_cost=True, return_cost=False)

@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
 from edge_app import geometry
 from edge_app.geometry import Box, clip, grow, rounded
-from edge_app.messages import Sign, TrackedSign, TrackedWord
+from edge_app.messages import TrackedSign, TrackedWord
 from edge_app.picture import Size
-from edge_app.signs.meaning import Interpreter, says_something
+from edge_app.signs.meaning import Interpreter, Meaning, says_something
 from edge_app.tracking.confirmation import is_ripe, tells_less
+from edge_app.tracking.sightings import ENDING_KINDS, Followed, LimitWatch
 from edge_app.tracking.track import Track
 from edge_app.tracking.votes import SignRecord, WordRecord
+from edge_app.vision.faces import POST_FACES
 from edge_app.vision.findings import Findings, WordRegion
 
-
-class Followed(NamedTuple):
-    sign: Sign
-    tracks: list[Track]
+Owners = dict[int, Track]
+"""The track of each region, by the region's `id`."""
 
 
 def _outline(track: Track) -> Box:
@@ -32,46 +31,78 @@ def _shown(track: Track) -> bool:
     return track.confirmed and track.lost_ns is None
 
 
+def _as_findings(tracks: Sequence[Track]) -> tuple[Findings, Owners]:
+    findings, owners = Findings(), {}
+    for track in filter(_shown, tracks):
+        record, box = track.record, track.motion.box
+        if isinstance(record, SignRecord):
+            findings.signs.append(replace(record.voted, box=box, marks=record.post.marks))
+            owners[id(findings.signs[-1])] = track
+        else:
+            word = WordRegion(box, 1.0, record.slope, record.paper, text=record.text, confidence=record.confidence)
+            findings.words.append(word)
+            owners[id(word)] = track
+    return findings, owners
+
+
+def _members(meaning: Meaning, owners: Owners) -> list[Track]:
+    panel = meaning.panel
+    if panel.sign:
+        return [owners[id(panel.sign)]]
+    return [
+        owners[id(word)]
+        for word in sorted(panel.words, key=lambda word: (word not in panel.numerals, -owners[id(word)].hits))
+    ]
+
+
+def _claim_parts(meaning: Meaning, owners: Owners) -> None:
+    """A word or a plate that outlasts the rest of a speed sign must not become a sign of its own."""
+    if meaning.sign.value:
+        plaques = meaning.around.plaques
+        plates = [plaque.sign for plaque in plaques if plaque.sign and plaque.sign.face not in POST_FACES]
+        for part in (*plates, *(word for panel in (meaning.panel, *plaques) for word in panel.words)):
+            owners[id(part)].part_of_a_speed_sign = True
+
+
 class Scene:
     """Meaning changes only when votes do, so it is worked out after a merge and merely moved on other frames."""
 
     def __init__(self, interpret: Interpreter) -> None:
         self._interpret = interpret
         self._signs: dict[int, Followed] = {}
+        self.limit_watch = LimitWatch()
 
-    def reconsider(self, tracks: Sequence[Track], size: Size) -> None:
-        findings, owners = Findings(), {}
-        for track in filter(_shown, tracks):
-            record, box = track.record, track.motion.box
-            if isinstance(record, SignRecord):
-                findings.signs.append(replace(record.voted, box=box))
-                owners[id(findings.signs[-1])] = track
-            else:
-                findings.words.append(
-                    WordRegion(box, 1.0, record.slope, record.paper, text=record.text, confidence=record.confidence)
-                )
-                owners[id(findings.words[-1])] = track
+    def reconsider(self, tracks: Sequence[Track], size: Size, scene_growth: float) -> None:
+        for track in tracks:
+            track.course.compare_with(scene_growth)
+        findings, owners = _as_findings(tracks)
         earlier = {track.id: identity for identity, followed in self._signs.items() for track in followed.tracks}
         before, self._signs = self._signs, {}
+        doubts = dict.fromkeys(owners.values(), False)
         for meaning in self._interpret(findings, size):
-            panel = meaning.panel
-            members = [owners[id(part)] for part in ([panel.sign] if panel.sign else panel.words)]
-            for part in (*meaning.plaques, *[panel] * bool(meaning.sign.value)):
-                for word in part.words:
-                    owners[id(word)].part_of_a_speed_sign = True
+            members = _members(meaning, owners)
+            _claim_parts(meaning, owners)
+            doubts[members[0]] = meaning.in_doubt or meaning.sign.kind in ("speed_limit", *ENDING_KINDS)
             known = [earlier[track.id] for track in members if track.id in earlier]
             identity = next((i for i in (*known, *(t.id for t in members)) if i not in self._signs), None)
-            # A word that outlasts the rest of its sign does not become a sign of its own.
-            left_over = panel.words and all(owners[id(word)].part_of_a_speed_sign for word in panel.words)
-            if identity is None or (left_over and not meaning.sign.value and identity not in before):
-                continue
-            held = before[identity].sign if identity in before else None
-            if held and tells_less(meaning, held, size):
-                self._signs[identity] = Followed(held, members)
-            elif says_something(meaning.sign) and (
-                (held and held.kind == meaning.sign.kind) or is_ripe(meaning, members[0], tracks, size)
-            ):
-                self._signs[identity] = Followed(meaning.sign, members)
+            is_left_over = all(track.part_of_a_speed_sign for track in members) and not meaning.sign.value
+            was_a_speed = identity in before and before[identity].sign.value
+            if identity is None or (is_left_over and not was_a_speed):
+                doubts[members[0]] = False
+            elif followed := self._to_publish(meaning, before.get(identity), members, size):
+                self._signs[identity] = followed
+        self.limit_watch.reconsider(tracks, self._signs, doubts, size)
+
+    @staticmethod
+    def _to_publish(meaning: Meaning, before: Followed | None, members: list[Track], size: Size) -> Followed | None:
+        if members[0].course.keeps_its_distance and not meaning.sign.value:  # a lorry's logo, or a caption
+            meaning = meaning._replace(sign=replace(meaning.sign, kind="text", conditions=[], measure=None))
+        if before and tells_less(meaning, before.sign, size):
+            return before._replace(tracks=members)
+        is_known = before is not None and before.sign.kind == meaning.sign.kind
+        if says_something(meaning.sign) and (is_known or is_ripe(meaning, members[0], size)):
+            return Followed(meaning.sign, meaning.around.wordings, members)
+        return None
 
     def words(self, tracks: Sequence[Track], size: Size) -> list[TrackedWord]:
         return [
@@ -87,7 +118,7 @@ class Scene:
 
     def signs(self, tracks: Sequence[Track], size: Size) -> list[TrackedSign]:
         shown, signs = set(filter(_shown, tracks)), []
-        for identity, (sign, members) in self._signs.items():
+        for identity, (sign, _, members) in self._signs.items():
             if boxes := [_outline(track) for track in members if track in shown]:
                 moved = replace(sign, box=rounded(clip(geometry.union(boxes), size)))
                 signs.append(TrackedSign(**asdict(moved), track=identity))

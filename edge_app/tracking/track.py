@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import statistics
 from collections import deque
 from typing import NamedTuple
 
@@ -11,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_app.geometry import Box, centre
+from edge_app.tracking.course import Course
 from edge_app.tracking.motion import Motion
 from edge_app.tracking.votes import SignRecord, WordRecord
 from edge_app.vision.findings import SignRegion, WordRegion
@@ -22,8 +21,8 @@ _REREAD_GROWTH = 1.4
 _REVISIT_GROWTH = 1.08
 _FOREIGN_EVIDENCE, _UNREAD_EVIDENCE = 0.8, 1.2
 _EAGER_LOOKS = 5
-_PASSING_GROWTH_PER_S, _PASSING_GROWTH = 0.3, 0.15
-_SIZE_NOISE = 0.02
+_REFUTED_WITHIN_NS = 200_000_000
+"""A thing seen once, and missed again this soon, was not there."""
 _SIGN_CORE = 0.72
 
 
@@ -63,8 +62,8 @@ class Track:
         self.textness = 0.0
         self.first_seen_ns = self.detected_ns = time_ns
         self.lost_ns: int | None = None
-        self.confirmed = self.approaching = self.part_of_a_speed_sign = False
-        self._sizes: deque[tuple[float, float]] = deque(maxlen=16)
+        self.confirmed = self.was_refuted = self.part_of_a_speed_sign = False
+        self.course = Course()
         self.observe(region, time_ns)
 
     @property
@@ -93,9 +92,13 @@ class Track:
         if self.lost_ns is None:
             self.lost_ns = time_ns
 
-    def miss(self, time_ns: int, counts: bool) -> None:
+    def miss(self, looked_ns: int, time_ns: int, counts: bool) -> None:
         """A look that should have found this track did not."""
         self.misses += counts
+        is_sure_of_its_place = self.lost_ns is None and looked_ns - self.detected_ns < 2 * _REFUTED_WITHIN_NS
+        if counts and is_sure_of_its_place and self.hits > 1 and isinstance(self.record, SignRecord):
+            self.record.miss()
+        self.was_refuted |= self.hits == 1 and 0 < looked_ns - self.detected_ns < _REFUTED_WITHIN_NS
         most = self._patience.misses_to_lose_confirmed if self.confirmed else self._patience.misses_to_lose
         if self.misses >= most:
             self.lose(time_ns)
@@ -103,30 +106,17 @@ class Track:
     def observe(self, region: Region, time_ns: int) -> None:
         """A detection agrees with this track."""
         self.score, self.hits, self.misses, self.joins = 1.0, self.hits + 1, 0, 0
-        self.detected_ns, self.lost_ns = time_ns, None
+        self.last_region = region
+        self.detected_ns, self.lost_ns, self.was_refuted = time_ns, None, False
+        self.course.add(region.box, time_ns)
         if isinstance(self.record, WordRecord) and isinstance(region, WordRegion):
             self.record.add(region)
             convincing = self.record.text is not None or self.record.evidence > (
                 _FOREIGN_EVIDENCE if self.record.foreign else _UNREAD_EVIDENCE
             )
-            self.confirmed = not self.record.gibberish and (
+            self.confirmed = not self.record.is_withheld and (
                 self.confirmed or (self.hits >= self._patience.looks_to_confirm and convincing)
             )
         elif isinstance(self.record, SignRecord) and isinstance(region, SignRegion):
             self.record.add(region)
             self.confirmed = self.hits >= 2
-            self._sizes.append((time_ns / 1e9, math.log(region.box[2] * region.box[3]) / 2))
-            self.approaching = self.approaching or self._grows_like_a_sign()
-
-    def _grows_like_a_sign(self) -> bool:
-        """A sign by the road grows fast. A sticker on the lorry ahead keeps its distance."""
-        times, sizes = zip(*self._sizes, strict=True)
-        if len(set(times)) < 3:
-            return False
-        times = tuple(time - times[0] for time in times)
-        rate, start = statistics.linear_regression(times, sizes)
-        scatter = math.sqrt(
-            sum((s - start - rate * t) ** 2 for t, s in zip(times, sizes, strict=True)) / (len(times) - 2)
-        )
-        error = max(scatter, _SIZE_NOISE) / (float(np.std(times)) * math.sqrt(len(times)))
-        return rate > _PASSING_GROWTH_PER_S and rate > 0.1 + 3.5 * error and rate * times[-1] > _PASSING_GROWTH

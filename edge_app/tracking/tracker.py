@@ -82,7 +82,7 @@ class Tracker:
         for track, box in zip(old, boxes_then, strict=True):
             was_looked_for = (looked_for is None or track.id in looked_for) and track.history[0][0] < then.time_ns
             if was_looked_for and track.id not in seen:
-                track.miss(self.time_ns, counts=not _was_glimpsed(track, box, regions))
+                track.miss(then.time_ns, self.time_ns, counts=not _was_glimpsed(track, box, regions))
         self._catch_up(behind, frames)
         self._drop_doubles()
 

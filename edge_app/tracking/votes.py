@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from edge_app.reading.alphabet import plain
 from edge_app.tracking.consensus import Consensus
+from edge_app.tracking.post_votes import PostVotes
 from edge_app.vision.faces import Face
 from edge_app.vision.findings import SignRegion, Strokes, WordRegion, Yuv
 from edge_app.vision.validator import evidence
@@ -22,6 +23,14 @@ _TRUSTED_TEXT, _STILL_TRUSTED_TEXT = 0.7, 0.25
 _CONSENSUS_HEIGHT_PX = 7.0
 """Smaller reads make the same mistake every time."""
 _CLEAR_MAJORITY = 0.75
+_LEAST_LOOKS = 2
+_SETTLED_WORD, _SETTLED_WORD_LOOKS = 0.95, 3
+_SETTLED_FACE, _SETTLED_FACE_LOOKS = 0.9, 4
+_CLEAREST_PX = 32.0
+"""Taller letters are no easier to read."""
+_FACE_TO_LETTER_HEIGHT = 2.5
+_REPEAT_CREDIT, _EVIDENCE_RENEWAL, _SMEARED_QUALITY, _HIDDEN_WEIGHT = 0.25, 0.4, 0.3, 0.3
+_MISS_WEIGHT = 0.5
 _GIBBERISH_CONFIDENCE, _GIBBERISH_READS, _GIBBERISH_HEIGHT_PX = 0.25, 4, 12
 
 
@@ -30,6 +39,16 @@ class Tally:
     weight: float = 0.0
     looks: int = 0
     doubt: float = 1.0
+
+
+@dataclass
+class WeightedMean:
+    mean: float = 0.0
+    weight: float = 0.0
+
+    def add(self, value: float, weight: float) -> None:
+        self.weight += weight
+        self.mean += (value - self.mean) * weight / self.weight
 
 
 class Votes(Generic[Choice]):
@@ -43,7 +62,7 @@ class Votes(Generic[Choice]):
         tally.weight += quality * confidence**2 + 1e-9
         tally.looks += 1
         # Looks at one sign share their mistakes, so a repeat removes only a little doubt.
-        tally.doubt = min(1 - confidence, tally.doubt * (1 - 0.25 * confidence**2))
+        tally.doubt = min(1 - confidence, tally.doubt * (1 - _REPEAT_CREDIT * confidence**2))
         if len(self._tallies) > _MAX_CHOICES:
             del self._tallies[min(self._tallies, key=lambda key: self._tallies[key].weight)]
 
@@ -63,7 +82,7 @@ class Votes(Generic[Choice]):
 
 
 def _size_quality(height_px: float) -> float:
-    return min(height_px, 32.0) ** 2
+    return min(height_px, _CLEAREST_PX) ** 2
 
 
 class WordRecord:
@@ -76,33 +95,38 @@ class WordRecord:
         self.confidence = self.evidence = self.slope = self.read_height_px = 0.0
         self.paper: Yuv = (128.0, 128.0, 128.0)
         self.strokes: Strokes | None = None
-        self.settled = self.foreign = False
+        self.settled = self.foreign = self.is_private = False
         self._bad_reads = 0
 
     @property
-    def gibberish(self) -> bool:
-        return self._bad_reads >= _GIBBERISH_READS and self.text is None
+    def is_withheld(self) -> bool:
+        """It is a number plate, or has been gibberish look after look."""
+        return self.is_private or (self._bad_reads >= _GIBBERISH_READS and self.text is None)
 
     def add(self, word: WordRegion) -> None:
         self.slope = word.slope
         if not word.was_read:
             return
-        self.evidence += (evidence(word) - self.evidence) * (0.4 if self.read_height_px else 1.0)
+        self.evidence += (evidence(word) - self.evidence) * (_EVIDENCE_RENEWAL if self.read_height_px else 1.0)
         self.paper, self.strokes = word.paper, word.strokes or self.strokes
         self.read_height_px = word.box[3]
         if word.confidence > _GIBBERISH_CONFIDENCE:
             self._bad_reads = 0
         elif word.box[3] >= _GIBBERISH_HEIGHT_PX:
             self._bad_reads += 1
-        self._take_read(word)
+        self.is_private = self.is_private or word.is_private
+        if self.is_private:
+            self.text, self.settled = None, True
+        else:
+            self._take_read(word)
 
     def _take_read(self, word: WordRegion) -> None:
-        key, quality = word.text and plain(word.text), _size_quality(word.box[3]) * (0.3 + word.sharpness)
+        key, quality = word.text and plain(word.text), _size_quality(word.box[3]) * (_SMEARED_QUALITY + word.sharpness)
         self._votes.add(key, word.confidence, quality)
         leader, confidence, looks = self._votes.leader()
         # Case and punctuation come from the best look.
         is_news = plain(self.text or "") != key or quality * word.confidence > self._best_look
-        if key and key == leader and looks >= 2 and confidence >= _TRUSTED_TEXT and is_news:
+        if key and key == leader and looks >= _LEAST_LOOKS and confidence >= _TRUSTED_TEXT and is_news:
             self.text, self._best_look = word.text, quality * word.confidence
         # The last looks at a word are the most smeared, so its text stays until it is clearly outvoted.
         self.confidence = self._votes.confidence(plain(self.text)) if self.text else 0.0
@@ -112,8 +136,8 @@ class WordRecord:
             self.text, self.confidence = agreed[0], agreed[1] * _TRUSTED_TEXT
         elif self.confidence < _STILL_TRUSTED_TEXT:
             self.text = None
-        self.foreign = leader is None and looks >= 2
-        self.settled = looks >= 3 and confidence >= 0.95 and key == leader
+        self.foreign = leader is None and looks >= _LEAST_LOOKS
+        self.settled = looks >= _SETTLED_WORD_LOOKS and confidence >= _SETTLED_WORD and key == leader
 
 
 class LatestRead(WordRecord):
@@ -132,24 +156,39 @@ class SignRecord:
         self.read_height_px = 0.0
         self.settled = self.steady = False
         self._looks = self._red_looks = self._agreeing_looks = 0
+        self._limit_belief, self._on_a_vehicle = WeightedMean(), WeightedMean()
+        self.post = PostVotes()
+
+    def miss(self) -> None:
+        """A look at its place found no face at all."""
+        self._limit_belief.add(0.0, _MISS_WEIGHT * _size_quality(self.read_height_px / _FACE_TO_LETTER_HEIGHT))
+        self.voted = replace(self.voted, limit_belief=self._limit_belief.mean)
 
     def add(self, sign: SignRegion) -> None:
-        self.read_height_px, quality = sign.box[3], _size_quality(sign.box[3] / 2.5)
+        self.read_height_px, quality = sign.box[3], _size_quality(sign.box[3] / _FACE_TO_LETTER_HEIGHT)
         self._looks, self._red_looks = self._looks + 1, self._red_looks + sign.has_red_rim
         # A pole passing in front says nothing against what was seen in the clear.
-        self._faces.add(sign.face, sign.face_confidence, quality * (0.3 if sign.face is Face.OBSCURED_LIMIT else 1))
+        self._faces.add(
+            sign.face, sign.face_confidence, quality * (_HIDDEN_WEIGHT if sign.face is Face.OBSCURED_LIMIT else 1)
+        )
         face, face_confidence, face_looks = self._faces.leader()
         if sign.face is face:
             self._numbers.add(sign.number, sign.number_confidence, quality)
         number, number_confidence, number_looks = self._numbers.leader()
+        self._limit_belief.add(sign.limit_belief, quality)
+        if sign.marks is not None:
+            self.post.add(sign.marks, sign.view, sign.box[2], quality)
+            self._on_a_vehicle.add(sign.on_a_vehicle, 1.0)  # the nearer looks see less of the vehicle
         self.voted = replace(
             sign,
             face=sign.face if face is None else face,
-            face_confidence=face_confidence if face_looks >= 2 else 0.0,
-            number=number if number_looks >= 2 else None,
+            face_confidence=face_confidence if face_looks >= _LEAST_LOOKS else 0.0,
+            number=number if number_looks >= _LEAST_LOOKS else None,
             number_confidence=number_confidence,
             has_red_rim=2 * self._red_looks >= self._looks,
+            limit_belief=self._limit_belief.mean,
+            on_a_vehicle=self._on_a_vehicle.mean,
         )
         self._agreeing_looks = self._agreeing_looks + 1 if sign.face is face else 0
-        self.steady = self._agreeing_looks >= 2
-        self.settled = face_looks >= 4 and face_confidence >= 0.9
+        self.steady = self._agreeing_looks >= _LEAST_LOOKS
+        self.settled = face_looks >= _SETTLED_FACE_LOOKS and face_confidence >= _SETTLED_FACE

@@ -59,7 +59,14 @@ class Mark(IntEnum):
 
 
 LIMIT_FACES = (Face.ROUND_LIMIT, Face.SPEED_LIMIT_PANEL, Face.MAXIMUM_PANEL)
+POST_FACES = (*LIMIT_FACES, Face.BLACK_RING, Face.LIMIT_END)
+"""Their meaning depends on what stands with them."""
+MAY_SET_A_LIMIT = (*POST_FACES, Face.OBSCURED_LIMIT, Face.TOWN_EXIT)
+WRITTEN_MARKS = (Mark.PRINT, Mark.UNIT)
 STRUCK_FACES = (Face.LIMIT_END, Face.STRUCK_LIMIT, Face.TOWN_EXIT)
-WORDLESS_FACES = (Face.SYMBOL, Face.YIELD)
+WORDLESS_FACES = (
+    Face.SYMBOL, Face.YIELD, Face.HOME_ZONE, Face.HOME_ZONE_END, Face.MOTORWAY, Face.MOTORWAY_END, Face.SIGN_BACK,
+    Face.NUMBER_PLATE,
+)  # fmt: skip
 NO_DIGIT = 10
 """The class of an empty hundreds, tens or units place."""

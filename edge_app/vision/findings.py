@@ -36,6 +36,8 @@ class WordRegion(Struct, frozen=True):
     """None after a read means another script; empty means nothing legible."""
     confidence: float = 0.0
     sharpness: float = 0.0
+    is_private: bool = False
+    """It is on a number plate."""
 
     @property
     def outline(self) -> Box:
@@ -53,6 +55,17 @@ class MarkRegion(Struct, frozen=True):
     place: Box
     kind: Mark
     belief: float
+    kind_confidence: float = 1.0
+    text: str | None = None
+    text_confidence: float = 0.0
+
+    @property
+    def is_unread_print(self) -> bool:
+        return self.kind is Mark.PRINT and self.text is None
+
+    def box_on(self, face: Box) -> Box:
+        x, y, width, height = self.place
+        return face[0] + x * face[2], face[1] + y * face[3], width * face[2], height * face[3]
 
 
 class SignRegion(Struct, frozen=True):
@@ -63,6 +76,13 @@ class SignRegion(Struct, frozen=True):
     number_confidence: float = 0.0
     paper: Yuv = (128.0, 128.0, 128.0)
     has_red_rim: bool = False
+    limit_belief: float = 0.0
+    """In all the faces that set or end a limit, together."""
+    marks: list[MarkRegion] | None = None
+    """None if its post was not searched."""
+    on_a_vehicle: float = 0.0
+    view: Box = (-9.0, -9.0, 19.0, 19.0)
+    """The frame, placed as a mark is."""
 
 
 class Findings(Struct, frozen=True):

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
 from msgspec import Struct
 
-from edge_app.geometry import Box, area, grow, shared_area, union
+from edge_app.geometry import Box, area, around, centre, grow, shared_area, union
 
 LEGIBLE_WORD_PX, LEGIBLE_SIGN_PX = 5.0, 15.0
 CLOSE_WORD_PX, CLOSE_SIGN_PX = 23.0, 92.0
 _FRAMED_SIGN_PX = 63.0
+_PRINT_MARGIN = 0.25
+_NUMBER_WIDTHS, _NUMBER_HEIGHT = {1: 0.3, 2: 0.56, 3: 0.66}, 0.42
+"""As shares of the disc, by the count of digits."""
 _MAX_CLOSE_INPUT_PX = 512
 
 
@@ -32,6 +36,21 @@ def look_at_word(box: Box) -> Look:
 def look_at_sign(box: Box) -> Look:
     """Includes the room above and below where plaques hang."""
     return Look(grow(box, 0.25 * box[2], 0.6 * box[2]), CLOSE_SIGN_PX / box[2])
+
+
+def look_at_print(box: Box, face: Box) -> Look:
+    margin = _PRINT_MARGIN * face[2]
+    return Look(grow(box, margin, margin), CLOSE_SIGN_PX / face[2])
+
+
+def look_within(box: Box, zoom: float, pixels: float, longest_side: float) -> Look:
+    """At `zoom`, or as near as these limits allow."""
+    return Look(box, min(zoom, math.sqrt(pixels / max(area(box), 1)), longest_side / max(*box[2:], 1)))
+
+
+def number_on_disc(face: Box, number: int) -> Box:
+    """Where a disc's number usually is. The ROI net often misses a lone digit."""
+    return around(*centre(face), _NUMBER_WIDTHS[len(str(number))] * face[2], _NUMBER_HEIGHT * face[3])
 
 
 def frame_sign(box: Box) -> Look:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from edge_app.geometry import Box
+from edge_app.geometry import Box, in_shares_of
 from edge_app.inference import Model, softmax
 from edge_app.picture import Picture
 from edge_app.vision.faces import Mark
@@ -38,8 +38,13 @@ def find_marks(model: Model, picture: Picture, face: Box) -> list[MarkRegion]:
         column, row, columns, rows, cells = spans[label].tolist()
         if cells >= _LEAST_CELLS:
             inside = labels == label
-            x, y = column * cell_width + window[0] - face[0], row * cell_height + window[1] - face[1]
-            place = x / face[2], y / face[3], columns * cell_width / face[2], rows * cell_height / face[3]
-            kind = Mark(1 + int(beliefs[inside].sum(0)[1:].argmax()))
-            marks.append(MarkRegion(place, kind, float(np.sort(marked[inside])[-_LEAST_CELLS])))
+            box = (
+                window[0] + column * cell_width,
+                window[1] + row * cell_height,
+                columns * cell_width,
+                rows * cell_height,
+            )
+            kinds = beliefs[inside].sum(0)[1:]
+            belief, kind = float(np.sort(marked[inside])[-_LEAST_CELLS]), Mark(1 + int(kinds.argmax()))
+            marks.append(MarkRegion(in_shares_of(face, box), kind, belief, float(kinds.max() / kinds.sum())))
     return marks

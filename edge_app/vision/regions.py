@@ -7,11 +7,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from edge_app import geometry
 from edge_app.geometry import Box, area, centre, covered, grow, iou, mostly_in, shared_area
 from edge_app.inference import Model
 from edge_app.picture import Picture, Size
-from edge_app.vision.faces import LIMIT_FACES, WORDLESS_FACES, Face
+from edge_app.vision.faces import LIMIT_FACES, WORDLESS_FACES, WRITTEN_MARKS, Face
 from edge_app.vision.findings import Findings, SignRegion, WordRegion
 from edge_app.vision.looks import (
     CLOSE_SIGN_PX,
@@ -20,14 +22,19 @@ from edge_app.vision.looks import (
     Look,
     frame_sign,
     join_looks,
+    look_at_print,
     look_at_sign,
     look_at_word,
+    look_within,
+    number_on_disc,
 )
 from edge_app.vision.maps import decode_signs, decode_words
-from edge_app.vision.sign_face import classify_faces, classify_framings
+from edge_app.vision.post import find_marks, post_window
+from edge_app.vision.sign_face import classify_faces, classify_framings, on_a_vehicle
 
 GRID_PX = 32
 """The net halves its input five times."""
+MOST_ASPECT = 4
 _SMALLEST_INPUT_PX = 72
 _PYRAMID_STEP = 3.0
 _TALLEST_WORD_PX, _LARGEST_SIGN_PX = 46.0, 130.0
@@ -39,6 +46,12 @@ _WANTED_ZOOM = 2.5
 _WORD_BELIEF, _SURE_WORD = 0.45, 0.85
 _LIKELY_SIGN = 0.85
 """The least sum of the two nets' beliefs."""
+_WORTH_A_SEARCH, _SEARCHED_SIGN_PX = 0.3, 19.0
+"""The belief that a face may set a limit, and the size from which its plates can be made out."""
+_READABLE_PLATE_SIGN_PX = 28.0
+_PRINT_FOUND = 0.4
+"""The share of a mark that its words' tight boxes fill."""
+_SAME_NUMBER_IOU = 0.15
 Item = TypeVar("Item")
 
 
@@ -47,6 +60,11 @@ class WorkLimits(NamedTuple):
     regions: int
     closer_pixels: int
     max_zoom: float = 1.0
+
+    @property
+    def longest_side(self) -> float:
+        """Of any input. A GPU's engine is built for no longer one."""
+        return math.sqrt(self.input_pixels * MOST_ASPECT)
 
     def zoom(self, size: Size) -> float:
         """Net input pixels for each frame pixel when the whole frame is surveyed."""
@@ -110,8 +128,8 @@ def _matters(sign: SignRegion, signs: Sequence[SignRegion]) -> bool:
 class RegionFinder:
     """`left_out` counts the regions and looks that the work limits have dropped. Nothing is found in `ignored`."""
 
-    def __init__(self, roi: Model, sign_face: Model) -> None:
-        self._roi, self._sign_face = roi, sign_face
+    def __init__(self, roi: Model, sign_face: Model, post: Model) -> None:
+        self._roi, self._sign_face, self._post = roi, sign_face, post
         self.left_out = 0
         self.ignored: Sequence[Box] = ()
 
@@ -144,8 +162,8 @@ class RegionFinder:
         """A key frame. Nothing inside a `settled` box is looked at closely again, and `wanted` boxes always are."""
         sighting, zoom = self.survey(picture, limits), limits.zoom(picture.size)
         if wanted:
-            share = limits.closer_pixels / len(wanted) - 1
-            looks = [Look(box, min(_WANTED_ZOOM * zoom, math.sqrt(share / max(area(box), 1)))) for box in wanted]
+            pixels_each = limits.closer_pixels / len(wanted) - 1
+            looks = [look_within(box, _WANTED_ZOOM * zoom, pixels_each, limits.longest_side) for box in wanted]
             hinted, _ = self._look_closer(picture, [look for look in looks if look.zoom > zoom], limits)
             sighting = Sighting(
                 _distinct_words(hinted.words + sighting.words), _distinct_signs(hinted.signs + sighting.signs)
@@ -193,11 +211,37 @@ class RegionFinder:
     ) -> Findings:
         signs = [self._reframed(picture, sign) if _deserves_care(sign) else sign for sign in signs]
         signs = _distinct_signs(sign for sign in signs if sign.face is not Face.NOT_A_SIGN)
+        signs = [self._with_its_post(picture, sign) for sign in signs if _matters(sign, signs)]
+        words = [*self._missed_print(picture, signs, words), *words]
         words = _distinct_words(word for word in words if word.box[3] >= LEGIBLE_WORD_PX)
-        words.sort(
-            key=lambda w: (not any(covered(w.box, look_at_sign(s.box).box) > 0.5 for s in signs), -self._rank(w))
+        posts = [post_window(s.box) if s.marks else look_at_sign(s.box).box for s in signs]
+        words.sort(key=lambda word: (not mostly_in(word.box, posts), -self._rank(word)))
+        return Findings(self._most(words, limits.regions), signs)
+
+    def _with_its_post(self, picture: Picture, sign: SignRegion) -> SignRegion:
+        if sign.limit_belief < _WORTH_A_SEARCH or max(sign.box[2:]) < _SEARCHED_SIGN_PX:
+            return sign
+        return replace(
+            sign,
+            marks=find_marks(self._post, picture, sign.box),
+            on_a_vehicle=on_a_vehicle(self._sign_face, picture, sign.box),
+            view=geometry.in_shares_of(sign.box, (0, 0, *picture.size)),
         )
-        return Findings(self._most(words, limits.regions), [sign for sign in signs if _matters(sign, signs)])
+
+    def _missed_print(self, picture: Picture, signs: Sequence[SignRegion], words: list[WordRegion]) -> list[WordRegion]:
+        """The words of each piece of print with a limit that no look so far has taken in, and a disc's own number."""
+        found, boxes = [], [word.box for word in words]
+        for sign in signs:
+            prints = [mark.box_on(sign.box) for mark in sign.marks or () if mark.kind in WRITTEN_MARKS]
+            missed = [box for box in prints if sum(covered(box, word) for word in boxes) < _PRINT_FOUND]
+            if missed and sign.box[2] >= _READABLE_PLATE_SIGN_PX:
+                look = look_at_print(geometry.union(missed), sign.box)
+                found += [word for word in self._look(picture, look).words if mostly_in(word.box, missed)]
+            if sign.face is Face.ROUND_LIMIT and sign.number and sign.marks is not None:
+                number = number_on_disc(sign.box, sign.number)
+                if not any(iou(number, box) > _SAME_NUMBER_IOU for box in boxes):
+                    found.append(WordRegion(number, _SURE_WORD))
+        return found
 
     def _reframed(self, picture: Picture, sign: SignRegion) -> SignRegion:
         found = self._look(picture, frame_sign(sign.box)).signs

@@ -8,11 +8,13 @@ from edge_app.geometry import Box, around, centre, grow
 from edge_app.inference import Model, softmax
 from edge_app.picture import Picture
 from edge_app.vision.colour import colour_name, median_colour
-from edge_app.vision.faces import NO_DIGIT, Face
+from edge_app.vision.faces import MAY_SET_A_LIMIT, NO_DIGIT, Face
 from edge_app.vision.findings import SignRegion, Yuv
 from edge_app.vision.thog import Floats
 
 SIDE_PX = 48
+_ENDS = (Face.LIMIT_END, Face.BLACK_RING)
+"""From afar, an end's stripes fade and leave a black ring."""
 _MARGIN = 0.1
 _MOUNTING_FACES = 10
 _FLANKS = np.ix_(np.arange(20, 28), np.array([10, 12, 35, 37]))
@@ -58,16 +60,17 @@ def _beliefs(model: Model, patches: list[Picture]) -> list[Floats]:
 
 def _verdict(box: Box, patch: Picture, faces: Floats, digits: Floats) -> SignRegion:
     face = Face(int(faces.argmax()))
-    if face is Face.NOT_A_SIGN:  # most are
-        return SignRegion(box, face, float(faces.max()))
+    if face in (Face.NOT_A_SIGN, Face.VEHICLE):  # most are
+        return SignRegion(box, Face.NOT_A_SIGN, float(faces.max()))
     return SignRegion(
         box=box,
         face=face,
-        face_confidence=float(faces.max()),
+        face_confidence=float(faces[list(_ENDS)].sum() if face in _ENDS else faces.max()),
         number=_number(digits.argmax(1).tolist()),
         number_confidence=float(digits.max(1).prod()),
         paper=_paper(patch, face),
         has_red_rim=face is Face.ROUND_LIMIT and _has_red_rim(patch),
+        limit_belief=float(faces[list(MAY_SET_A_LIMIT)].sum()),
     )
 
 
@@ -76,6 +79,12 @@ def classify_faces(model: Model, picture: Picture, boxes: list[Box]) -> list[Sig
         return []
     patches = [face_patch(picture, box) for box in boxes]
     return list(map(_verdict, boxes, patches, *_beliefs(model, patches)))
+
+
+def on_a_vehicle(model: Model, picture: Picture, face: Box) -> float:
+    """The belief that a face is stuck on the back of a lorry or a bus."""
+    faces, _ = _beliefs(model, [face_patch(picture, mounting_window(face))])
+    return float(faces[0, Face.VEHICLE])
 
 
 def classify_framings(model: Model, picture: Picture, framings: list[Box]) -> SignRegion:

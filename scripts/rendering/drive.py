@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -15,7 +16,7 @@ import numpy as np
 from edge_app.picture import Size
 from edge_app.vision.faces import Face
 from scripts.rendering.paints import paint
-from scripts.rendering.sprite import Sprite, corners, paste, placement
+from scripts.rendering.sprite import Sprite, paste, placement
 
 FPS = 30
 FOCAL_WIDTHS = 0.83
@@ -86,13 +87,14 @@ def shots(
     seconds: float,
     light: float = 1.0,
     roughness: float = 1.0,
+    fps: float = FPS,
 ) -> Iterator[Shot]:
     """`roughness` multiplies the shake of a good road."""
     height, width = backdrop.shape[:2]
     focal, shake = FOCAL_WIDTHS * width, np.zeros(2)
-    for index in range(round(seconds * FPS)):
+    for index in range(round(seconds * fps)):
         shake = 0.8 * shake + [rng.gauss(0, roughness * width / 2400), rng.gauss(0, roughness * width / 1200)]
-        frame, time = np.roll(backdrop, np.round(shake[::-1]).astype(int), (0, 1)), index / FPS
+        frame, time = np.roll(backdrop, np.round(shake[::-1]).astype(int), (0, 1)), index / fps
         distances, placed = [prop.ahead - (speed - prop.speed) * time for prop in props], {}
         for number in sorted(range(len(props)), key=lambda number: -distances[number]):
             if _NEAREST_M < distances[number] < _FURTHEST_M:
@@ -113,22 +115,11 @@ def frames(
     return (shot.bgr for shot in shots(rng, backdrop, props, speed, seconds, light))
 
 
-def lorry(rng: Random, markings: Sequence[Sprite], marking_width: float, ahead: float, speed: float) -> list[Prop]:
-    back = Sprite.blank(125, 170, Face.NOT_A_SIGN)
-    back.board(0, 3, paint(rng, "white", "grey", "blue", "yellow"))
-    back.stroke((62, 4), (62, 140), 1.5, paint(rng, "black"))
-    back.polygon(corners(0, 146, 125, 170), paint(rng, "black"))
-    right = rng.choice((0.0, 0.0, 3.2))
-    row = [
-        Prop(s, marking_width, right - 0.9 + 1.2 * marking_width * i, 1.5, ahead - 0.01, speed)
-        for i, s in enumerate(markings)
-    ]
-    return [Prop(back, 2.5, right, 2.0, ahead, speed), *row]
-
-
-def write_video(path: Path, pictures: Iterable[np.ndarray], quality: int, preset: str = "ultrafast") -> None:
+def write_video(
+    path: Path, pictures: Iterable[np.ndarray], quality: int, preset: str = "ultrafast", fps: float = FPS
+) -> None:
     with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
-        stream = container.add_stream("libx264", FPS, {"crf": str(quality), "preset": preset, "threads": "1"})
+        stream = container.add_stream("libx264", Fraction(fps), {"crf": str(quality), "preset": preset, "threads": "1"})
         for index, bgr in enumerate(pictures):
             if index == 0:
                 stream.codec_context.height, stream.codec_context.width = bgr.shape[:2]

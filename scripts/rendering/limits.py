@@ -92,7 +92,7 @@ def maximum_panel(rng: Random, value: int | None = None) -> Sprite:
 
 
 def black_ring(rng: Random, value: int | None = None) -> Sprite:
-    """Australia's limit ahead or ending. The legend on its board says which."""
+    """An end, or in Australia a limit ahead if its board says so."""
     value = value or speed(rng, 110)
     sprite, ink = Sprite.blank(SIZE, SIZE, Face.BLACK_RING, value), paint(rng, "black", "black", "black", "grey")
     sprite.disc(MID, MID, MID, ink)
@@ -108,17 +108,24 @@ def end_disc(rng: Random) -> Sprite:
     sprite.disc(MID, MID, MID, ink)
     sprite.disc(MID, MID, MID - rim, ground)
     is_numbered = rng.random() < 0.8
-    if is_numbered:
-        write_on_disc(rng, sprite, str(speed(rng, 130)), paint(rng, "grey", "black"))
-    stripes, lean = rng.choice((1, 3, 4, 5, 5, 5)), np.radians(rng.uniform(40, 62))
+    is_hairline = is_numbered and rng.random() < 0.35  # China's run behind a black number, and vanish with distance
+    stripes, lean = rng.choice((4, 5) if is_hairline else (1, 3, 4, 5, 5, 5)), np.radians(rng.uniform(40, 62))
     spread = rng.uniform(9, 18) if stripes == 1 and is_numbered else rng.uniform(14, 32)
-    thickness = spread / stripes * (1 if stripes == 1 else rng.uniform(0.28, 0.6))
+    thickness = (
+        rng.uniform(0.5, 1.6) if is_hairline else spread / stripes * (1 if stripes == 1 else rng.uniform(0.28, 0.6))
+    )
+    if is_numbered:
+        write_on_disc(rng, sprite, str(speed(rng, 130)), paint(rng, "black", "black" if is_hairline else "grey"))
     along, across = np.array([np.cos(lean), -np.sin(lean)]) * 61, np.array([np.sin(lean), np.cos(lean)])
     if rng.random() < 0.1:  # where traffic keeps left, some lean the other way
         along[0], across[0] = -along[0], -across[0]
     for offset in (np.arange(stripes) - (stripes - 1) / 2) * spread / stripes:
         middle = MID + across * offset
-        sprite.stroke(tuple(middle - along), tuple(middle + along), thickness, paint(rng, "black"))
+        sprite.stroke(
+            tuple(middle - along), tuple(middle + along), thickness, paint(rng, "grey" if is_hairline else "black")
+        )
+    if is_hairline and rim >= 7:
+        sprite.face = Face.BLACK_RING
     return sprite
 
 

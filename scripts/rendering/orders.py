@@ -36,7 +36,7 @@ STOP_LEGENDS = (
     "BERHENTI",
     "СТОП",
 )
-YIELD_LEGENDS = ("YIELD", "YIELD", "GIVE|WAY", "GIVE|WAY", "让", "让", "양보|YIELD", "CEDA|EL|PASO", "徐行")
+YIELD_LEGENDS = ("YIELD", "YIELD", "GIVE|WAY", "GIVE|WAY", "让", "让", "让", "양보|YIELD", "CEDA|EL|PASO", "徐行")
 
 
 def _write_rows(
@@ -66,7 +66,7 @@ def give_way(rng: Random) -> Sprite:
     if legend == "YIELD":
         _write_rows(rng, sprite, legend, 28, 11, 44, paint(rng, "red", "black"))
     elif legend:
-        _write_rows(rng, sprite, legend, 35, rng.uniform(19, 28), 46, paint(rng, "black", "black", "black", "blue"))
+        _write_rows(rng, sprite, legend, 35, rng.uniform(19, 36), 50, paint(rng, "black", "black", "black", "blue"))
     return sprite
 
 
@@ -101,14 +101,14 @@ def _write_measure(
     """The unit, and often the decimals, are set smaller than the whole number."""
     font, ink = pick_sign_font(rng, 0.4), paint(rng, *["black"] * 9, "blue")
     whole = number.replace(",", ".").split(".")[0]
-    parts = [(whole, 1.0), (number[len(whole) :], rng.choice((1.0, 1.0, 0.65))), (unit, rng.uniform(0.5, 1))]
+    parts = [(whole, 1.0), (number[len(whole) :], rng.choice((1.0, 1.0, 0.65, 0.5))), (unit, rng.uniform(0.33, 1))]
     parts = [(text, share) for text, share in parts if text]
     spans = np.array([(len(text) - 0.55 * (text[0] in ".,") + 0.35 * (text == "m")) * share for text, share in parts])
     spans *= min(cap_px * 0.75, width / spans.sum())
-    left = MID - spans.sum() / 2
+    left, decimals_drop = MID - spans.sum() / 2, rng.choice((1, 1, 0, -1))
     for (text, share), span in zip(parts, spans, strict=True):
-        middle = left + span / 2, y + cap_px * (1 - share) / 2
-        sprite.write(text, font, middle, cap_px * share, span - 1, ink, thicken_px=rng.choice((0, 1, 2)))
+        middle = left + span / 2, y + cap_px * (1 - share) / 2 * (1 if text == unit else decimals_drop)
+        sprite.write(text, font, middle, cap_px * share, max(span - 1, 4), ink, thicken_px=rng.choice((0, 1, 2)))
         left += span
 
 
@@ -130,7 +130,14 @@ def height_limit(rng: Random) -> Sprite:
     if style < 0.22:
         sprite.write(feet, pick_sign_font(rng), (MID, MID), rng.uniform(24, 32), 84, ink)
     else:
-        _write_measure(rng, sprite, _decimal(rng, rng.randint(2, 5)), "m", rng.uniform(27, 46), rng.uniform(74, 92))
+        _write_measure(
+            rng,
+            sprite,
+            _decimal(rng, rng.randint(2, 5)),
+            rng.choice(("m", "m", "m", "")),
+            rng.uniform(27, 52),
+            rng.uniform(74, 92),
+        )
     _arrowheads(rng, sprite, (90, 270))
     return sprite
 
@@ -164,9 +171,10 @@ def weight_limit(rng: Random) -> Sprite:
         sprite.stroke((38, 88), (90, 88), 4, ink)
         for x in (40, 88):
             sprite.stroke((x, 77), (x, 99), 8, ink)
-    elif style < 0.36:  # on the side of a lorry
-        draw_mark(rng, sprite, Mark.LORRY, (MID, MID), (84, 44), (ink, paint(rng, "white")))
-        sprite.write(number + unit, pick_sign_font(rng), (MID + 8, MID - 5), 18, 48, paint(rng, "white"))
+    elif style < 0.42:  # on the side of a lorry, which by itself stands for 3.5 t
+        draw_mark(rng, sprite, Mark.LORRY, (MID, MID), (rng.uniform(68, 88), 44), (ink, paint(rng, "white")))
+        if rng.random() < 0.4:
+            sprite.write(number + unit, pick_sign_font(rng), (MID + 8, MID - 5), 18, 48, paint(rng, "white"))
     else:
         _write_measure(rng, sprite, number, unit, rng.uniform(32, 54), rng.uniform(68, 90))
     return sprite

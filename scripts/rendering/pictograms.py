@@ -14,6 +14,7 @@ from scripts.rendering.lettering import font_paths
 from scripts.rendering.sprite import Colour, Sprite, corners
 
 ICONS = {
+    # The first two, in a red ring, would be a weight limit.
     "truck": 0xF0D1, "removal van": 0xF4DF, "trailer": 0xE041, "caravan": 0xF8FF, "bus": 0xF207, "coach": 0xF55E,
     "snowflake": 0xF2DC, "rain": 0xF73D, "showers": 0xF740, "car": 0xF1B9, "car side": 0xF5E4, "camera": 0xF030,
     "motorcycle": 0xF21C, "tractor": 0xF722, "bicycle": 0xF206, "child": 0xF1AE, "walker": 0xF554, "runner": 0xF70C,
@@ -45,7 +46,7 @@ def pictogram(rng: Random, sprite: Sprite, x: float, y: float, reach: float, ink
         sprite.arrow(x, y, reach * 2, rng.randrange(0, 360, 45), ink)
     elif style < 0.6:
         size = reach * rng.uniform(1.5, 2.2), reach * rng.uniform(1.1, 1.8)
-        icon(rng, sprite, rng.choice(list(ICONS)), (x, y), size, ink)
+        icon(rng, sprite, rng.choice(list(ICONS)[2:]), (x, y), size, ink)
     else:
         for _ in range(rng.randint(2, 6)):
             a, b = ((x + rng.uniform(-reach, reach), y + rng.uniform(-reach, reach) * 0.8) for _ in range(2))

@@ -25,8 +25,9 @@ _TOWN_STYLES = (
     ("white", "red", "black"),  # France and Spain
     ("white", "blue", "black"),  # Austria
     ("blue", "white", "white"),  # the Netherlands
+    ("white", "black", "black"),  # Italy, Czechia and Hungary
 )
-"""Paper, border and ink. A name in black on plain white, as in Italy, cannot be told from any notice by its face."""
+"""Paper, border and ink."""
 
 
 def place_name(rng: Random) -> str:
@@ -54,10 +55,10 @@ def _town(rng: Random, face: Face) -> Sprite:
         paper, border, ink = rng.choice(("white", "white", "white", "yellow")), "black", "black"
     height = rng.uniform(100, 135) if paper == "yellow" or has_skyline else rng.uniform(56, 120)
     sprite, ground = Sprite.blank(190, height, face), paint(rng, paper)
-    inset, edge = rng.uniform(0, 4), rng.uniform(6, 11) if paper == "white" and not has_skyline else rng.uniform(2, 5)
+    inset, edge = rng.uniform(0, 4), rng.uniform(6, 11) if border in ("red", "blue") else rng.uniform(2, 5)
     for depth, colour in ((0, ground), (inset, paint(rng, border)), (inset + edge, ground)):
         sprite.board(depth, rng.uniform(2, 8), colour)
-    rows = [(name.upper() if border == "red" else name, rng.uniform(18, 28))]
+    rows = [(name.upper() if paper == "white" and rng.random() < 0.6 else name, rng.uniform(18, 28))]
     if has_skyline:
         _skyline(rng, sprite, height - 12)
         if rng.random() < 0.4:

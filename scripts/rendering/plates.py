@@ -24,7 +24,7 @@ CONDITIONS = (
 )  # fmt: skip
 HARMLESS = ("RAPPEL", "Radarkontrolle", "PHOTO|ENFORCED", "END|SCHOOL|ZONE", "Lärmschutz", "WORK|ZONE", "HERHALING")
 PICTOGRAMS = {
-    Mark.LORRY: 5, Mark.TRAILER: 2, Mark.BUS: 2, Mark.WET: 3, Mark.SNOW: 2, Mark.ARROW_ASIDE: 4,
+    Mark.LORRY: 7, Mark.TRAILER: 2, Mark.BUS: 2, Mark.WET: 3, Mark.SNOW: 2, Mark.ARROW_ASIDE: 4,
     Mark.ARROW_ALONG: 2, Mark.CAMERA: 1, Mark.SYMBOL: 3,
 }  # fmt: skip
 
@@ -90,6 +90,6 @@ def any_pictogram(rng: Random) -> Mark:
 
 def any_plate(rng: Random) -> Sprite:
     draw = rng.random()
-    if draw < 0.5:
+    if draw < 0.45:
         return worded_plate(rng, any_wording(rng))
-    return stretch_plate(rng) if draw < 0.56 else pictogram_plate(rng, any_pictogram(rng))
+    return stretch_plate(rng) if draw < 0.5 else pictogram_plate(rng, any_pictogram(rng))

@@ -22,9 +22,9 @@ from scripts.rendering.limits import (
 from scripts.rendering.orders import give_way, height_limit, no_entry, weight_limit
 from scripts.rendering.other_signs import road_work, route, symbol
 from scripts.rendering.paints import paint
-from scripts.rendering.pictograms import pictogram
+from scripts.rendering.pictograms import icon, pictogram
 from scripts.rendering.places import direction_board, town_entry
-from scripts.rendering.plates import any_plate, any_wording, write_rows
+from scripts.rendering.plates import any_plate, any_wording, worded_plate, write_rows
 from scripts.rendering.sprite import Sprite, corners
 
 _DISC_PX = SIZE * 0.8
@@ -70,6 +70,49 @@ def on_a_board(rng: Random, disc: Sprite, above: str = "", below: str = "", besi
     return board
 
 
+def notice_board(rng: Random) -> Sprite:
+    """A disc in a corner of a board that is full of print, as at a school."""
+    is_wide, paper = rng.random() < 0.6, paint(rng, *["white"] * 6, "yellow", "lime")
+    width, height = (rng.uniform(205, 260), rng.uniform(130, 280)) if is_wide else (SIZE, rng.uniform(200, 320))
+    ink = paint(rng, "black")
+    board = rectangle(rng, width, height, paper, ink, Face.ROUND_LIMIT)
+    x, y = (
+        rng.choice((MID, width - MID)),
+        rng.choice((MID, height - MID, height / 2) if is_wide else (MID, MID, height - MID)),
+    )
+    board.add(round_limit(rng), x, y, _DISC_PX * rng.uniform(0.92, 1.08), as_face=True)
+    spaces = [(12, 10, width - 24, y - MID - 10), (12, y + MID - 8, width - 24, height - y - MID)]
+    if is_wide:
+        spaces.append((10 if x > MID else SIZE - 4, y - MID + 6, width - SIZE - 6, SIZE - 12))
+    for left, top, room_across, room_down in spaces:
+        if rows := min(int(room_down / rng.uniform(24, 42)), 5):
+            wording = "|".join(any_wording(rng) for _ in range(rows)).split("|")[:rows]
+            write_rows(rng, board, "|".join(wording), (left, top, room_across, room_down), ink)
+    return board
+
+
+def with_blank_panels(rng: Random) -> Sprite:
+    """A frame at road works, whose other panels are empty or show a worker."""
+    frame = Sprite.blank(2 * SIZE + 6, SIZE + 62, Face.ROUND_LIMIT)
+    frame.board(0, 2, paint(rng, "black", "grey"))
+    x = rng.choice((MID + 2, SIZE + MID + 4))
+    for box in ((2, 2, SIZE, SIZE), (SIZE + 4, 2, 2 * SIZE + 2, SIZE), (2, SIZE + 4, 2 * SIZE + 2, SIZE + 58)):
+        frame.polygon(
+            corners(*box),
+            paint(rng, "white") if box[0] < x < box[2] and box[1] < MID else paint(rng, "yellow", "lime", "orange"),
+        )
+    if rng.random() < 0.3:
+        icon(rng, frame, "walker", (frame.width - x, MID), (60, 90), paint(rng, "black"))
+    frame.add(round_limit(rng), x, MID, _DISC_PX * rng.uniform(1, 1.15), as_face=True)
+    return frame
+
+
+def guide_board(rng: Random) -> Sprite:
+    """Green and brown are for finding the way, and never qualify a limit."""
+    board = worded_plate(rng, any_wording(rng), (paint(rng, "white"), paint(rng, "green", "green", "brown")))
+    return stacked(rng, [], route(rng), [board]) if rng.random() < 0.4 else board
+
+
 def board_of_limits(rng: Random) -> Sprite:
     """As at a border: a row for each kind of road."""
     count, ink, paper = rng.randint(2, 4), paint(rng, "black"), paint(rng, "white", "white", "blue")
@@ -106,7 +149,7 @@ def neighbour(rng: Random) -> Sprite:
     )[0]
     sprite = draw(rng)
     is_like_a_plate = sprite.face is Face.SYMBOL and sprite.pixels[6, 6, 3] and sprite.pixels[12, 12, 2] > 150
-    return neighbour(rng) if is_like_a_plate else unlabelled(sprite)
+    return unlabelled(guide_board(rng) if is_like_a_plate or rng.random() < 0.08 else sprite)
 
 
 def boarded_disc(rng: Random) -> Sprite:
@@ -124,7 +167,8 @@ def boarded_disc(rng: Random) -> Sprite:
 def any_post(rng: Random) -> Sprite:
     """About half have something on them that qualifies the limit."""
     faces = {
-        round_limit: 50, boarded_disc: 24, speed_limit_panel: 12, conditional_limit_panel: 3, maximum_panel: 4,
+        round_limit: 46, boarded_disc: 22, notice_board: 8,
+        with_blank_panels: 3, speed_limit_panel: 12, conditional_limit_panel: 3, maximum_panel: 4,
         end_disc: 3, board_of_limits: 2, pair_of_limits: 1,
     }  # fmt: skip
     sign = rng.choices(list(faces), list(faces.values()))[0](rng)
@@ -138,7 +182,15 @@ def any_post(rng: Random) -> Sprite:
     if draw < 0.2:  # and a plate under that one is its own
         below += [neighbour(rng), *[unlabelled(any_plate(rng))] * (rng.random() < 0.25)]
         scales += [rng.uniform(0.9, 1.1), rng.uniform(0.7, 1.1)][: len(above + below) - len(scales)]
-    elif draw < 0.26:
-        below.append(unlabelled(direction_board(rng)))
-        scales.append(rng.uniform(2, 3.5))
+    elif draw < 0.3:
+        below.append(
+            unlabelled(
+                direction_board(rng)
+                if rng.random() < 0.6
+                else worded_plate(
+                    rng, "|".join(any_wording(rng) for _ in range(3)), (paint(rng, "white"), paint(rng, "blue"))
+                )
+            )
+        )
+        scales.append(rng.uniform(2, 3.8))
     return stacked(rng, above, sign, below, scales) if above or below else sign

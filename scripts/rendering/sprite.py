@@ -144,6 +144,10 @@ class Sprite:
         if as_face:
             self.face, self.value, self.face_corners = other.face, other.value, project(other.face_outline, matrix)
 
+    def extent(self, matrix: np.ndarray) -> tuple[float, float, float, float]:
+        """The box around the whole sprite once it is placed."""
+        return bounds(project(corners(0, 0, self.width, self.height), matrix))
+
     def outline(self, matrix: np.ndarray) -> tuple[float, float, float, float]:
         """The box around the face once it is placed."""
         return bounds(project(self.face_outline, matrix))
@@ -171,7 +175,7 @@ def paste(
     image: np.ndarray, sprite: Sprite, matrix: np.ndarray, light: tuple[float, ...] = (1, 1, 1), haze: float = 0
 ) -> None:
     """Composite a placed sprite, lit by a gain for each channel and veiled by `haze` grey levels."""
-    x, y, width, height = bounds(project(corners(0, 0, sprite.width, sprite.height), matrix))
+    x, y, width, height = sprite.extent(matrix)
     left, top = max(int(x) - 1, 0), max(int(y) - 1, 0)
     target = image[top : max(int(y + height) + 2, 0), left : max(int(x + width) + 2, 0)]
     if not target.size:

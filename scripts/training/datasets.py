@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -21,6 +21,7 @@ Label = dict[str, Any]
 ROAD_SETS = ("gtsdb", "us_limits", "backgrounds")
 FREE_SETS = ("eu_limits", "australia", "indonesia")
 """CC0 and CC BY."""
+_RED_ABOVE_V, _SMALLEST_RED_PX = 146, 12
 _REGIONS = {"us_limits": "US", "australia": "AU", "indonesia": "ID"}
 PUBLIC_SETS = (*ROAD_SETS, *FREE_SETS, "gtsrb", "icdar2003", "icdar2015", "svt", "words")
 
@@ -38,6 +39,13 @@ class Photo:
     @property
     def signs(self) -> list[Label]:
         return self.label.get("signs", [])
+
+    @cached_property
+    def red_things(self) -> list[Box]:
+        """Patches of red of about a sign's shape."""
+        is_red = cv2.cvtColor(self.bgr, cv2.COLOR_BGR2YCrCb)[..., 1] > _RED_ABOVE_V
+        patches = cv2.connectedComponentsWithStats(is_red.view(np.uint8))[2][1:, :4].tolist()
+        return [(x, y, w, h) for x, y, w, h in patches if min(w, h) >= _SMALLEST_RED_PX and 0.5 < w / h < 2]
 
 
 def labels(folder: Path, split: str = "train") -> list[Label]:

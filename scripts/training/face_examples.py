@@ -62,7 +62,9 @@ def real_example(bgr: np.ndarray, sign: Label, region: str) -> Example:
     face = FACE_OF_KIND[sign["kind"]]
     if face is Face.ROUND_LIMIT and is_panel(sign, region):
         face = Face.SPEED_LIMIT_PANEL if sign["unit"] == "mph" else Face.MAXIMUM_PANEL
-    return Example(*cut_out(bgr, sign["box"]), NOT_OURS if face is Face.SYMBOL else (face,), sign.get("value"))
+    # The sets count a ban on lorries among their other signs.
+    faces = (*NOT_OURS, Face.WEIGHT_LIMIT) if face is Face.SYMBOL and region == "DE" else (face,)
+    return Example(*cut_out(bgr, sign["box"]), NOT_OURS if faces == (Face.SYMBOL,) else faces, sign.get("value"))
 
 
 def _reduced(rng: Random, example: Example, least_px: float, most_px: float) -> tuple[np.ndarray, Box]:
@@ -96,8 +98,8 @@ class FaceMaker:
 
     def __call__(self, rng: Random) -> Example:
         makers = {
-            self._sign: 64, self._photographed: 15 * bool(self._real), self._decoy: 5, self._scenery: 4,
-            self._mined: 8 * bool(self._false), self._mounting: 4,
+            self._sign: 60, self._photographed: 15 * bool(self._real), self._decoy: 5, self._scenery: 4,
+            self._mined: 10 * bool(self._false), self._mounting: 8,
         }  # fmt: skip
         return rng.choices(list(makers), list(makers.values()))[0](rng)
 
@@ -129,7 +131,7 @@ class FaceMaker:
             pictured = bounds(project(np.concatenate([quad for _, quad in sprite.words]), matrix))
             return grow(pictured, rng.uniform(0.08, 0.35) * pictured[2], rng.uniform(0.08, 0.25) * pictured[3])
         if sprite.face_corners is not None and sprite.width <= SIZE and sprite.height < 185 and rng.random() < 0.3:
-            return bounds(project(corners(0, 0, sprite.width, sprite.height), matrix))
+            return sprite.extent(matrix)
         return box
 
     def _surround(

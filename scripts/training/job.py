@@ -26,7 +26,7 @@ from scripts.training.cards import restamp
 from scripts.training.datasets import Corpus
 
 _MEASURES = ("sign_recall", "read_recall", "box_f")
-_PUBLIC_CHECKS = ("gtsdb", "us_limits", "eu_limits", "icdar2003", "svt")
+_PUBLIC_CHECKS = ("gtsdb", "us_limits", "eu_limits", "indonesia", "icdar2003", "svt")
 _FINE_TUNING_STEPS = 0.1
 """As a share of those from scratch."""
 

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import cv2
-import numpy as np
-
 from edge_app.geometry import Box, covered, grow, shared_area
 from edge_app.inference import Model
 from edge_app.picture import Picture
@@ -16,15 +13,7 @@ from scripts.training.job import Job
 
 _FEW_UNLABELLED_SIGNS = ("gtsdb", "backgrounds", "australia", "indonesia", "icdar2003", "icdar2015", "svt")
 _SIGN_WORDS = {"STOP", "YIELD", "GIVE", "ENTRY", "ENTER", "SPEED", "LIMIT"}
-_RED_ABOVE_V, _SMALLEST_PX = 146, 12
 _THRESHOLD_DROP, _FIRM_BELIEF = 1.8, 0.7
-
-
-def _red_things(photo: Photo) -> Iterator[Box]:
-    is_red = cv2.cvtColor(photo.bgr, cv2.COLOR_BGR2YCrCb)[..., 1] > _RED_ABOVE_V
-    for x, y, width, height, _ in cv2.connectedComponentsWithStats(is_red.view(np.uint8))[2][1:].tolist():
-        if min(width, height) >= _SMALLEST_PX and 0.5 < width / height < 2:
-            yield x, y, width, height
 
 
 def _roi_finds(roi: Model, photo: Photo, most_belief: float) -> Iterator[Box]:
@@ -48,7 +37,7 @@ def false_finds(job: Job) -> Iterator[tuple[Photo, Box]]:
         for photo in job.corpus.photos_of(name):
             worded = [word for word in photo.words if (word.get("text") or "").upper() in _SIGN_WORDS]
             signs = [grow(item["box"], 4, item["box"][3]) for item in photo.signs + worded]
-            boxes = list(_red_things(photo)) if is_trusted else []
+            boxes = list(photo.red_things) if is_trusted else []
             boxes += _roi_finds(roi, photo, 1.0 if is_trusted else _FIRM_BELIEF) if roi else ()
             for box in boxes:
                 if covered(box, (0, 0, *photo.bgr.shape[1::-1])) > 0.8 and not any(shared_area(box, s) for s in signs):

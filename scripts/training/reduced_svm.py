@@ -23,18 +23,19 @@ class ReducedSvm(ClassifierMixin, BaseEstimator):
     def __init__(self, gamma: float = 2.0, penalty: float = 1.0, support_size: int = 192, seed: int = 0) -> None:
         self.gamma, self.penalty, self.support_size, self.seed = gamma, penalty, support_size, seed
 
-    def fit(self, descriptors: np.ndarray, is_text: np.ndarray) -> ReducedSvm:
-        self.classes_ = np.unique(is_text)
-        self.support_ = np.concatenate([self._centres(descriptors[is_text == label]) for label in self.classes_])
+    def fit(self, descriptors: np.ndarray, classes: np.ndarray) -> ReducedSvm:
+        self.classes_ = np.unique(classes)
+        self.support_ = np.concatenate([self._centres(descriptors[classes == label]) for label in self.classes_])
         self.linear_ = LinearSVC(C=self.penalty, class_weight="balanced", dual=False, tol=1e-3)
-        self.linear_.fit(self._kernel(descriptors), is_text)
+        self.linear_.fit(self._kernel(descriptors), classes)
         return self
 
     def decision_function(self, descriptors: np.ndarray) -> np.ndarray:
         return self.linear_.decision_function(self._kernel(descriptors))
 
     def predict(self, descriptors: np.ndarray) -> np.ndarray:
-        return self.classes_[(self.decision_function(descriptors) > 0).astype(int)]
+        margins = self.decision_function(descriptors)
+        return self.classes_[margins.argmax(1) if margins.ndim == 2 else (margins > 0).astype(int)]
 
     def distance_graph(self, rows: object) -> OnnxOperator:
         """From each row to each support vector, as |x|² - 2 x·s + |s|²: one matrix product."""
@@ -42,7 +43,7 @@ class ReducedSvm(ClassifierMixin, BaseEstimator):
         return ops.OnnxAdd(cross, ops.OnnxReduceSumSquare(rows, axes=[1], **AT), **AT)
 
     def _centres(self, descriptors: np.ndarray) -> np.ndarray:
-        clusters = KMeans(self.support_size // 2, max_iter=20, random_state=self.seed)
+        clusters = KMeans(self.support_size // len(self.classes_), max_iter=20, random_state=self.seed)
         return clusters.fit(descriptors).cluster_centers_.astype(np.float32)
 
     def _kernel(self, descriptors: np.ndarray) -> np.ndarray:
@@ -50,7 +51,7 @@ class ReducedSvm(ClassifierMixin, BaseEstimator):
 
 
 def _declare_output(operator) -> None:  # noqa: ANN001
-    operator.outputs[0].type = FloatTensorType([None, 1])
+    operator.outputs[0].type = FloatTensorType([None, len(operator.raw_operator.linear_.coef_)])
 
 
 def _convert(scope, operator, container) -> None:  # noqa: ANN001
@@ -64,7 +65,7 @@ def _convert(scope, operator, container) -> None:  # noqa: ANN001
 def _parse(scope, model, inputs, custom_parsers=None) -> list:  # noqa: ANN001
     operator = scope.declare_local_operator(f"SignTrack{type(model).__name__}", model)
     operator.inputs = inputs
-    operator.outputs.append(scope.declare_local_variable("textness", FloatTensorType()))
+    operator.outputs.append(scope.declare_local_variable("margins", FloatTensorType()))
     return operator.outputs
 
 

@@ -27,7 +27,7 @@ def any_view(
 ) -> np.ndarray:
     """The affine map that puts a sprite's face, `face_px` wide when seen head-on, at a place."""
     roll = rng.gauss(0, 3) if rng.random() < 0.78 else rng.uniform(-most_roll_deg, most_roll_deg)
-    squeeze = rng.uniform(0.5, 1) if rng.random() < 0.35 else rng.uniform(0.95, 1.15)
+    squeeze = rng.uniform(0.42, 1) if rng.random() < 0.38 else rng.uniform(0.95, 1.15)
     outline, shear = sprite.face_outline, (rng.gauss(0, 0.03), rng.gauss(0, 0.06))
     matrix = placement(sprite, face_at, face_px * sprite.width / bounds(outline)[2], roll, squeeze, shear)
     matrix[:, 2] += np.subtract(face_at, centre(bounds(project(outline, matrix))))

@@ -11,7 +11,7 @@ import numpy as np
 
 from edge_app.geometry import Box, centre, covered, grow, shared_area
 from edge_app.vision.faces import STRUCK_FACES, Face
-from scripts.rendering import damage, not_signs, other_signs, paints, posts, signs
+from scripts.rendering import damage, not_signs, orders, other_signs, paints, posts, signs
 from scripts.rendering.sprite import Sprite, bounds, corners, paste, placement, project
 from scripts.training.datasets import Corpus, Label, Photo, photos
 from scripts.training.pool import Pool
@@ -24,6 +24,7 @@ SOURCES = {
 PLAIN_WEIGHT = 6
 PARTLY_LABELLED_TEXT = ("svt", "eu_limits", "australia", "indonesia")
 PARTLY_LABELLED_SIGNS = ("svt", "eu_limits", "indonesia", "icdar2015", "icdar2003")
+_UNLABELLED_RED_SIGNS = ("eu_limits", "icdar2003")
 UNLABELLED_WEIGHT = 0.1
 """How firmly a pixel counts as empty in a set whose labels are known to be incomplete."""
 
@@ -46,7 +47,8 @@ def log_uniform(rng: Random, low: float, high: float) -> float:
 
 
 def any_sign_or_post(rng: Random) -> Sprite:
-    return posts.any_post(rng) if rng.random() < 0.15 else signs.any_sign(rng)
+    """Tail lamps and unlabelled signs in the real pictures speak against the plain red ones, so they get extra."""
+    return rng.choices((posts.any_post, orders.no_entry, orders.give_way, signs.any_sign), (12, 14, 10, 64))[0](rng)
 
 
 class SceneMaker:
@@ -128,6 +130,8 @@ class SceneMaker:
             else:
                 scene.unsure_signs.append((box[0], box[1] + box[3], box[2], box[3] * 0.8))
                 scene.unsure_words.append(scene.unsure_signs[-1])
+        if source in _UNLABELLED_RED_SIGNS:
+            scene.unsure_signs += (bounds(quad(box)) for box in photo.red_things)
         scene.empty_weights = (
             UNLABELLED_WEIGHT if source in PARTLY_LABELLED_TEXT or self._lacks(source, photo, "words") else 1.0,
             UNLABELLED_WEIGHT if source in PARTLY_LABELLED_SIGNS or self._lacks(source, photo, "signs") else 1.0,
@@ -151,7 +155,7 @@ class SceneMaker:
     def _add_sprite(self, rng: Random, scene: Scene) -> float:
         """Returns the size of the finest detail that must stay visible."""
         pool = rng.choices(
-            (self._signs, self._blocks, self._words, self._clutter), (36, 40, 15 * bool(self._word_photos), 9)
+            (self._signs, self._blocks, self._words, self._clutter), (44, 38, 14 * bool(self._word_photos), 9)
         )[0]
         sprite = pool.draw(rng)
         width = (
@@ -173,11 +177,7 @@ class SceneMaker:
         roll = rng.gauss(0, 2) if rng.random() < 0.8 else rng.uniform(-32, 32) * (1 if sprite.face else 0.6)
         squeeze = rng.uniform(0.55, 1) if rng.random() < 0.3 else rng.uniform(0.92, 1.1)
         matrix = placement(sprite, spot, width, roll, squeeze, (rng.gauss(0, 0.04), rng.gauss(0, 0.04)))
-        box = (
-            sprite.outline(matrix)
-            if sprite.face
-            else bounds(project(corners(0, 0, sprite.width, sprite.height), matrix))
-        )
+        box = sprite.outline(matrix) if sprite.face else sprite.extent(matrix)
         if any(
             shared_area(box, other) and max(covered(box, other), covered(other, box)) > 0.08 for other in scene.taken()
         ):
@@ -206,7 +206,7 @@ class SceneMaker:
                 scene.words.append(placed)
             else:  # bare lettering that is lost in its background
                 scene.unsure_words.append(bounds(placed))
-        whole = bounds(project(corners(0, 0, sprite.width, sprite.height), matrix))
+        whole = sprite.extent(matrix)
         if sprite.face in (Face.OBSCURED_LIMIT, *STRUCK_FACES) or sprite.height > 2 * sprite.width:
             scene.unsure_words.append(whole)
         if sprite.face_corners is not None:  # a board or a post: only the limit's own face must be boxed

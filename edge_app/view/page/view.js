@@ -11,7 +11,9 @@ const UNKNOWN_BECAUSE = {
   ended: "A sign ended the last limit.",
   expired: "The last limit is too old.",
   blind: "Blind for too long.",
-  ambiguous: "The signs disagree.",
+  ambiguous: "The last sign may not apply to this vehicle.",
+  unread_sign: "A limit sign could not be read.",
+  turned: "The vehicle has turned.",
 };
 const byId = (id) => document.getElementById(id);
 const cards = new Map();

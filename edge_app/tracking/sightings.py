@@ -1,0 +1,110 @@
+"""The tracks that bear on the limit, whether or not they could be read or were ever confirmed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from edge_app.geometry import covered
+from edge_app.messages import UNREAD_PLAQUE, Sign
+from edge_app.picture import Size
+from edge_app.signs.limit import Posted
+from edge_app.signs.meaning import MAY_BE_A_LIMIT
+from edge_app.signs.roadside import Sighting
+from edge_app.tracking.track import Track
+from edge_app.tracking.votes import SignRecord
+
+ENDING_KINDS = (
+    "speed_limit_end", "town_entry", "town_exit", "home_zone", "home_zone_end", "motorway", "motorway_end",
+)  # fmt: skip
+_LEAST_UNREAD_PX = 20.0
+"""Smaller things are too often lamps. A sign on our road grows well past this."""
+_SURE_AT_A_GLIMPSE = 0.9
+_IN_THE_PICTURE = 0.97
+_NOTHING_MORE_TO_SEE_PX, _UPON_IT_NS = 72.0, 600_000_000
+"""A plain limit this large and this near need not wait for the edge of a wide lens."""
+
+
+class Followed(NamedTuple):
+    """A published sign. The first of `tracks` is its face, or else its number: the part that says where it is going."""
+
+    sign: Sign
+    wordings: list[str]
+    tracks: list[Track]
+
+
+def _posted(followed: Followed) -> Posted | None:
+    sign, record = followed.sign, followed.tracks[0].record
+    printed = Posted("end", kind=sign.kind, wordings=(*(sign.text or "").upper().splitlines(), *followed.wordings))
+    if sign.kind in ENDING_KINDS:
+        return replace(printed, conditions=tuple(sign.conditions))
+    if sign.kind != "speed_limit":
+        return None
+    was_cut_off = isinstance(record, SignRecord) and not record.post.was_seen_whole
+    conditions = sign.conditions or ([UNREAD_PLAQUE] if was_cut_off else [])
+    return replace(printed, says="limit", value=sign.value, unit=sign.unit, conditions=tuple(conditions))
+
+
+def _is_a_glimpse_of_a_limit(track: Track) -> bool:
+    """A slow camera may get one look at a sign, and a smeared one may leave the looks at odds."""
+    if not isinstance(track.record, SignRecord):
+        return False
+    least = MAY_BE_A_LIMIT if track.confirmed else _SURE_AT_A_GLIMPSE
+    return track.record.voted.limit_belief > least and not track.was_refuted
+
+
+def _view(track: Track, sighting: Sighting, size: Size) -> Literal["in_view", "leaving", "hidden"]:
+    is_at_the_edge = covered(track.motion.box, (0, 0, *size)) < _IN_THE_PICTURE
+    is_plain = sighting.posted is not None and sighting.posted.says == "limit" and not sighting.posted.conditions
+    is_upon_it = sighting.size_px >= _NOTHING_MORE_TO_SEE_PX and sighting.pass_ns - sighting.seen_ns < _UPON_IT_NS
+    if track.course.is_approaching and (is_at_the_edge or (is_plain and is_upon_it)):
+        return "leaving"
+    return "in_view" if track.lost_ns is None else "hidden"
+
+
+class LimitWatch:
+    def __init__(self) -> None:
+        self._sightings: dict[Track, Sighting] = {}
+
+    def reconsider(
+        self, tracks: Sequence[Track], signs: Mapping[int, Followed], doubts: Mapping[Track, bool], size: Size
+    ) -> None:
+        """`signs` are those published, by id. `doubts` says if each interpreted track may yet be a limit."""
+        published = {followed.tracks[0]: (identity, _posted(followed)) for identity, followed in signs.items()}
+        before = self._sightings
+        # A track that is dropped before it is lost was another's double.
+        doubles = [track for track in before.keys() - tracks if track.lost_ns is None and before[track].posted]
+        self._sightings = {track: replace(before[track], posted=None) for track in sorted(doubles, key=lambda t: t.id)}
+        for track in tracks:
+            if track.lost_ns is not None and track in before and not track.was_refuted:
+                self._sightings[track] = before[track]
+                continue
+            identity, posted = published.get(track, (track.id, None))
+            may_be_a_limit = doubts[track] if track in doubts else _is_a_glimpse_of_a_limit(track)
+            if posted is None and may_be_a_limit and track.course.largest_px >= _LEAST_UNREAD_PX:
+                posted = Posted("unread")
+            if posted or track in before:
+                self._sightings[track] = self._sighting(track, identity, posted, size)
+
+    def sightings(self, size: Size, since_ns: int) -> Iterator[Sighting]:
+        """Those that were detected after `since_ns`."""
+        for track, sighting in self._sightings.items():
+            if track.detected_ns > since_ns:
+                yield replace(sighting, view=_view(track, sighting, size))
+
+    @staticmethod
+    def _sighting(track: Track, identity: int, posted: Posted | None, size: Size) -> Sighting:
+        on_a_vehicle = track.record.voted.on_a_vehicle if isinstance(track.record, SignRecord) else 0.0
+        standing = track.course.standing(size, on_a_vehicle)
+        return Sighting(
+            track=identity,
+            posted=replace(posted, is_ours=standing == "ours") if posted and standing != "not_ours" else None,
+            view="in_view",
+            size_px=track.course.largest_px,
+            offset=track.course.offset(size),
+            first_seen_ns=track.first_seen_ns,
+            seen_ns=track.detected_ns,
+            pass_ns=track.course.pass_ns,
+        )
