@@ -9,6 +9,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
+from edge_app.camera.masks import masked
 from edge_app.camera.stills import MAX_PIXELS
 from edge_app.config import DetectorName, load_config, with_detector
 from edge_app.errors import SignTrackError
@@ -67,7 +68,7 @@ class SignTrack:
 
     def detect(self, bgr: Plane) -> Detection:
         """The words and signs in one picture. The first call loads the models."""
-        return Detection(*self._read_still(_picture(bgr)))
+        return Detection(*self._read_still(masked(_picture(bgr), self._for_stills.camera.masks)))
 
     def follow(self, frames: Iterable[Plane | tuple[Plane, int]], fps: float = 30.0) -> Iterator[Message]:
         """What the service would publish for these frames, which are taken one at a time.

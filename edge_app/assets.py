@@ -1,5 +1,6 @@
 """Files that ship with the program."""
 
+import functools
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
@@ -10,6 +11,16 @@ MODELS = _ROOT / "models"
 HW_PROFILES = _ROOT / "hw_profiles"
 SYSTEMD = _ROOT / "systemd"
 DEMO_DRIVE = _ROOT / "demo" / "drive.mp4"
+
+
+@functools.cache
+def version() -> str:
+    from importlib import metadata  # slow to import, and few commands ask
+
+    try:
+        return metadata.version("signtrack")
+    except metadata.PackageNotFoundError:
+        return "unknown"
 
 
 def int8_twin(model: Path) -> Path:

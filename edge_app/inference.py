@@ -19,6 +19,9 @@ CPU = "CPUExecutionProvider"
 Provider = tuple[str, dict[str, str]]
 _FATAL_ONLY = 4
 
+# For a program that imported ONNX Runtime before this package could switch its telemetry off.
+onnxruntime.disable_telemetry_events()
+
 
 def card_of(path: Path) -> Path:
     return path.with_name(path.name.removesuffix(".onnx").removesuffix(".int8") + ".md")

@@ -11,13 +11,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from edge_app.camera import files, live
+from edge_app.camera.masks import masked
 from edge_app.camera.take import Recorded, Take
 from edge_app.camera.watch import PictureWatch
-from edge_app.camera_address import is_live, is_pipeline, redact
-from edge_app.config import CameraConfig, Mask
+from edge_app.camera_address import check_escaping, is_live, is_mistyped_url, is_pipeline, shown
+from edge_app.config import CameraConfig
 from edge_app.errors import SignTrackError
 from edge_app.messages import CameraState
 from edge_app.picture import Picture
@@ -48,28 +47,20 @@ class Outage(NamedTuple):
 def check_source(source: str) -> None:
     """Refuses what waiting would not cure."""
     if not is_live(source):
+        if is_mistyped_url(source):
+            raise SignTrackError("the source is neither a file nor a URL, which begins as rtsp:// does")
         files.check_readable(Path(source))
     elif is_pipeline(source):
         if not shutil.which(live.GST_LAUNCH):
             raise SignTrackError(f"a GStreamer source needs {live.GST_LAUNCH}; install gstreamer1.0-tools")
         try:
-            live.pipeline_arguments(source)
+            arguments = live.pipeline_arguments(source)
         except ValueError as error:
             raise SignTrackError(f"the GStreamer pipeline is malformed: {error}") from error
-
-
-def _masked(picture: Picture, masks: list[Mask] | None) -> Picture:
-    """Paints masks flat grey, so that no later stage sees what is under them."""
-    if not masks:
-        return picture
-    picture = Picture(np.array(picture.luma), np.array(picture.chroma))
-    for planes in (picture.luma, picture.chroma):
-        rows, columns = planes.shape[-2:]
-        for x, y, width, height in masks:
-            planes[
-                ..., round(y * rows) : round((y + height) * rows), round(x * columns) : round((x + width) * columns)
-            ] = 128
-    return picture
+        for argument in arguments:
+            check_escaping(argument)
+    else:
+        check_escaping(source)
 
 
 def _shots(takes: Iterable[Take], config: CameraConfig, watch: PictureWatch) -> Iterator[Shot]:
@@ -78,7 +69,7 @@ def _shots(takes: Iterable[Take], config: CameraConfig, watch: PictureWatch) -> 
         masks = recorded.framing.masks if config.masks is None else config.masks
         upright = picture.turned((rotation or 0) // 90)
         state = watch.state(upright.luma, time_ns)
-        yield Shot(_masked(upright, masks), time_ns, state, index == 0 or recorded.cut, coded, recorded)
+        yield Shot(masked(upright, masks), time_ns, state, index == 0 or recorded.cut, coded, recorded)
 
 
 def supplied_shots(pictures: Iterable[tuple[Picture, int]], config: CameraConfig) -> Iterator[Shot]:
@@ -93,6 +84,7 @@ def supplied_shots(pictures: Iterable[tuple[Picture, int]], config: CameraConfig
 def file_shots(
     config: CameraConfig, from_ns: int, threads: int, keep_packets: bool = False
 ) -> Generator[Shot, None, None]:
+    keep_packets = keep_packets and not config.masks  # the packets show what the masks hide
     for start_ns in itertools.chain([from_ns], itertools.repeat(0) if config.loop else []):
         takes = files.takes(Path(config.source), config.folder_fps, start_ns, threads, keep_packets)
         yield from _shots(takes, config, PictureWatch())
@@ -100,6 +92,7 @@ def file_shots(
 
 def camera_shots(config: CameraConfig, keep_packets: bool = False) -> Generator[Shot | Outage, None, None]:
     failures, watch = 0, PictureWatch()
+    keep_packets = keep_packets and not config.masks
     while True:
         try:
             with closing(live.connect(config, keep_packets)) as pictures:
@@ -115,9 +108,9 @@ def camera_shots(config: CameraConfig, keep_packets: bool = False) -> Generator[
                         raise live.CameraLostError("the picture is frozen")
                     yield shot
         except live.CameraLostError as error:
-            cause = redact(str(error), config.source)
+            cause = str(error)
         failures += 1
-        log.warning("camera %s: %s; reconnecting", redact(config.source, config.source), cause)
+        log.warning("camera %s: %s; reconnecting", shown(config.source), cause)
         yield Outage(cause)
         if config.recovery_file and failures % _FAILURES_BEFORE_RECOVERY == 0:
             _ask_for_recovery(Path(config.recovery_file))
@@ -127,6 +120,6 @@ def camera_shots(config: CameraConfig, keep_packets: bool = False) -> Generator[
 def _ask_for_recovery(flag: Path) -> None:
     """A privileged systemd path unit watches this file, so the service itself needs no rights."""
     try:
-        flag.write_bytes(b"")
+        flag.open("ab").close()
     except OSError as error:
         log.warning("recovery file %s: %s", flag, error.strerror)

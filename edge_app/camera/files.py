@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import av
@@ -37,6 +38,13 @@ def _images_in(folder: Path) -> list[Path]:
     if not images:
         raise SignTrackError(f"{folder}: the folder holds no images")
     return sorted(images, key=by_number)
+
+
+def files_read(path: Path) -> list[Path]:
+    """The file, or a folder's pictures and recordings."""
+    with suppress(OSError):
+        return [file for file in path.iterdir() if file.suffix.lower() in (*SUFFIXES, ".mcap")]
+    return [path]
 
 
 def _open_video(path: Path) -> InputContainer:

@@ -16,7 +16,7 @@ import numpy as np
 
 from edge_app.camera.packets import StreamDecoder, upright_turns
 from edge_app.camera.take import Take, Takes, to_picture
-from edge_app.camera_address import is_pipeline, is_v4l2
+from edge_app.camera_address import is_pipeline, is_v4l2, redact
 from edge_app.config import CameraConfig
 from edge_app.picture import Picture
 
@@ -102,7 +102,8 @@ def _gstreamer(config: CameraConfig) -> Takes:
             finally:
                 child.kill()  # after a CSI error, an orderly teardown hangs
         complaints.seek(0)
-        raise CameraLostError(complaints.readline(300).decode(errors="replace").strip() or "the pipeline ended")
+        complaint = redact(complaints.readline().decode(errors="replace").strip(), config.source)
+        raise CameraLostError(complaint[:300] or "the pipeline ended")
 
 
 def _y4m_frames(header: bytes, stream: IO[bytes]) -> Takes:

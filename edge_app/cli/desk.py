@@ -7,7 +7,9 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
+from edge_app.camera.masks import masked
 from edge_app.camera.stills import load_still
+from edge_app.camera_address import is_mistyped_url, is_url, shown
 from edge_app.cli import text
 from edge_app.config import Config
 from edge_app.drawing.outputs import PICTURE_SUFFIXES, output_paths, save_picture
@@ -21,6 +23,12 @@ from edge_app.runtime.still import StillReader
 
 def with_threads(config: Config, threads: int | None) -> Config:
     return replace(config, models=replace(config.models, threads=threads or config.models.threads))
+
+
+def _load(image: str) -> Picture:
+    if is_url(image) or is_mistyped_url(image):
+        raise SignTrackError(f"{shown(image)}: not a file; for a camera, use signtrack run")
+    return load_still(Path(image))
 
 
 def _tell(still: Still) -> None:
@@ -57,7 +65,7 @@ def detect(images: Sequence[str], config: Config, as_json: bool, annotate: str |
     read, status = StillReader(config), 0
     for index, image in enumerate(images):
         try:
-            picture = load_still(Path(image))
+            picture = masked(_load(image), config.camera.masks)
             still = Still(text.shown(image), *read(picture))
             if explain:
                 _explain(read, config, picture, still, as_json, outputs[index])

@@ -11,18 +11,21 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from edge_app.camera.files import files_read
 from edge_app.cli import text
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
 from edge_app.evaluation.captions import captioned
-from edge_app.evaluation.label_text import blaming
 from edge_app.evaluation.running import Evaluation, Watcher, evaluate
 from edge_app.evaluation.sets import LabelledSet
 from edge_app.evaluation.tally import Figures
 from edge_app.hardware.profiles import Timing
 from edge_app.messages import Sign
+from edge_app.output_file import check_apart, check_folder_exists, write_whole
+from edge_app.runtime.paths import settings_files
 
 _LINES_IN_A_LOG = 10
+_LABEL_FILES = ("*.json", "*.jsonl", "*.xml", "*.gpx", "*.nmea", "gt_*.txt", "*/gt_*.txt")
 
 
 @contextmanager
@@ -59,9 +62,16 @@ def _lacks_a_region(evaluation: Evaluation) -> bool:
     return any(isinstance(find, Sign) and find.unit is None for find in finds)
 
 
+def check_page(html: Path, labelled: LabelledSet, config: Config, config_file: Path | None) -> None:
+    media = [Path(still.image) for still in labelled.stills] + [Path(clip.video or "") for clip in labelled.clips]
+    beside_clips = [Path(clip.video or "").absolute().with_suffix(".json") for clip in labelled.clips]
+    in_the_set = [path for pattern in _LABEL_FILES for path in labelled.path.glob(pattern)]
+    pictures = [file for path in media for file in files_read(path)]
+    check_apart([html], [labelled.path, *in_the_set, *beside_clips, *pictures, *settings_files(config, config_file)])
+    check_folder_exists(html)
+
+
 def run(labelled: LabelledSet, config: Config, timing: Timing, html: Path | None, as_json: bool) -> int:
-    if html and (html.is_dir() or not html.parent.is_dir()):
-        raise SignTrackError(f"{html}: --html needs the name of a file in a folder that exists")
     with _progress(len(labelled.stills or labelled.clips), "picture" if labelled.stills else "clip") as watch:
         evaluation = evaluate(labelled, config, timing, watch)
     if len(labelled.clips) > 1:
@@ -77,6 +87,5 @@ def run(labelled: LabelledSet, config: Config, timing: Timing, html: Path | None
         from edge_app.evaluation.gallery import html_page
 
         page = html_page(str(labelled.path), evaluation, config.camera)
-        with blaming(html):
-            html.write_text(page, "utf-8", "replace")
+        write_whole(html, page.encode(errors="replace"))
     return 1 if evaluation.faults else 0

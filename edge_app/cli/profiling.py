@@ -10,10 +10,12 @@ from rich.table import Table
 
 from edge_app.cli import text
 from edge_app.errors import SignTrackError
+from edge_app.output_file import check_apart, check_folder_exists, write_whole
 from edge_app.profiling import reports, tuning
 from edge_app.profiling.plan import Plan
 from edge_app.profiling.trial import Observations, run_trial
 from edge_app.profiling.verdict import Verdict, judge
+from edge_app.runtime.paths import input_files
 
 
 def _run(plan: Plan) -> Observations:
@@ -37,14 +39,13 @@ def _show(verdict: Verdict) -> None:
     console.print(reports.headline(verdict), style="bold green" if verdict.holds else "bold red")
 
 
-def _write(path: Path, content: bytes) -> None:
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise SignTrackError(f"{path}: {error.strerror}") from error
-
-
-def profile(plan: Plan, tuned: Path | None, html: Path | None, trace: Path | None, as_json: bool) -> int:
+def profile(
+    plan: Plan, config_file: Path | None, tuned: Path | None, html: Path | None, trace: Path | None, as_json: bool
+) -> int:
+    written = [path for path in (tuned, html, trace) if path]
+    check_apart(written, input_files(plan.config, config_file))
+    for path in written:
+        check_folder_exists(path)
     if tuned and tuned.exists():
         raise SignTrackError(f"{tuned} exists already; remove it, or choose another file with --out")
     if tuned:
@@ -57,11 +58,11 @@ def profile(plan: Plan, tuned: Path | None, html: Path | None, trace: Path | Non
     else:
         _show(verdict)
     if html:
-        _write(html, reports.html_page(verdict, seen).encode())
+        write_whole(html, reports.html_page(verdict, seen).encode())
     if trace:
-        _write(trace, reports.perfetto_trace(verdict, seen))
+        write_whole(trace, reports.perfetto_trace(verdict, seen))
     if tuned and verdict.holds:
-        _write(tuned, tuning.profile_text(plan).encode())
+        write_whole(tuned, tuning.profile_text(plan).encode())
         if not as_json:
             text.say(f"Wrote {tuned}. Use it with --hw {tuned}.")
     return 0 if verdict.holds else 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from edge_app.camera_address import redact
+from edge_app.camera_address import shown
 from edge_app.messages import Times
 from edge_app.profiling.plan import Plan
 from edge_app.profiling.trial import Observations
@@ -104,7 +104,7 @@ def judge(plan: Plan, seen: Observations) -> Verdict:
     confirmed = [(arrived_ns, sign) for arrived_ns, sign in seen.signs if sign.event == "confirmed"]
     return Verdict(
         hw=plan.config.hw,
-        source=redact(plan.config.camera.source, plan.config.camera.source),
+        source=shown(plan.config.camera.source),
         estimate=plan.estimate is not None,
         estimate_note=plan.estimate,
         budget_ms=budget.budget_ms,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import os
 from collections.abc import Mapping
@@ -26,6 +27,7 @@ def _ending_without_index() -> bytes:
 
 
 _ENDING = _ending_without_index()
+_OWNER_ONLY = 0o600
 
 
 class _Spool(io.BytesIO):
@@ -40,7 +42,7 @@ class _Spool(io.BytesIO):
 class RecordingFile:
     def __init__(self, path: Path, metadata: Mapping[str, str]) -> None:
         self.path, self._spool = path, _Spool()
-        self._file = path.open("xb", buffering=0)
+        self._file = io.FileIO(path, "xb", opener=functools.partial(os.open, mode=_OWNER_ONLY))
         self._writer = Writer(cast(IO[bytes], self._spool))
         self._writer.start(library="signtrack")
         self._writer.add_metadata(METADATA, dict(metadata))

@@ -12,7 +12,7 @@ from edge_app.config import Mask, Rotation
 
 FORMAT = 1
 METADATA = "signtrack"
-"""The metadata record that opens every file: `format`, `run`, and `config` and `models` as JSON."""
+"""The metadata record that opens every file: `format`, `version`, `run`, and `config` and `models` as JSON."""
 VIDEO, IMAGES, HINTS, POSITION = "/camera/video", "/camera/images", "/hints", "/position"
 EVENTS = "/signtrack/"
 """Followed by the topic that the message was published on."""

@@ -10,7 +10,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from edge_app.camera_address import redact
+from edge_app.assets import version
+from edge_app.camera_address import HIDDEN, shown
 from edge_app.config import Config
 from edge_app.recording.format import FORMAT
 
@@ -18,10 +19,15 @@ _HARMLESS_OPTIONS = ("input_format", "video_size", "framerate", "pixel_format", 
 """Any other FFmpeg option may be a header, a cookie or a key."""
 
 
-def _without_secrets(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _without_secrets(item) for key, item in value.items()}
-    return redact(value, value) if isinstance(value, str) else value
+def _without_secrets(config: Config) -> Config:
+    camera, can, serial = config.camera, config.can, config.serial
+    options = {key: value if key in _HARMLESS_OPTIONS else HIDDEN for key, value in camera.options.items()}
+    return replace(
+        config,
+        camera=replace(camera, source=shown(camera.source), options=options),
+        can=replace(can, channel=can.channel and shown(can.channel)),
+        serial=replace(serial, port=serial.port and shown(serial.port)),
+    )
 
 
 def _checksums(config: Config) -> dict[str, str]:
@@ -35,8 +41,7 @@ def _checksums(config: Config) -> dict[str, str]:
 
 
 def provenance(config: Config, run: str) -> dict[str, str]:
-    options = {key: value if key in _HARMLESS_OPTIONS else "***" for key, value in config.camera.options.items()}
-    settings = _without_secrets(msgspec.to_builtins(replace(config, camera=replace(config.camera, options=options))))
-    as_json = {"config": settings, "models": _checksums(config)}
+    as_json = {"config": msgspec.to_builtins(_without_secrets(config)), "models": _checksums(config)}
+    as_text = {"format": str(FORMAT), "version": version(), "run": run}
     # Unlike msgspec, this copes with a file name that is not UTF-8.
-    return {"format": str(FORMAT), "run": run} | {key: json.dumps(value) for key, value in as_json.items()}
+    return as_text | {key: json.dumps(value) for key, value in as_json.items()}

@@ -28,6 +28,7 @@ from edge_app.memory.state import Process, Report, Roster, SharedState
 from edge_app.recording.folder import check_not_played
 from edge_app.recording.reading import with_recorded_region
 from edge_app.runtime import instance, systemd, worker
+from edge_app.runtime.paths import check_service_paths
 from edge_app.runtime.previews import PreviewServer
 from edge_app.runtime.stalls import StallDetector
 from edge_app.stages import table
@@ -68,6 +69,7 @@ def serve(config: Config, trial: Trial) -> None:
     config = with_recorded_region(config)
     specs = table.live_stages(config)
     with instance.claim(config.publish.endpoint) as sockets:
+        check_service_paths(config)
         systemd.notify("STATUS=Loading", f"EXTEND_TIMEOUT_USEC={_COMPILE_ALLOWANCE_US}")
         compile_kernels(specs)
         gc.freeze()  # the collector would otherwise touch, and so copy, every shared page

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
+from edge_app.assets import version
 from edge_app.memory.state import Process, Report, Roster
 from edge_app.messages import HealthMessage, OutputHealth, StageHealth
 from edge_app.stages import table
@@ -47,6 +48,7 @@ class HealthSurvey:
             key_interval_ms=self._budget.key_interval_ms,
             recording=reports.get(table.RECORDER.name, Report()).recording,
             hints=reports.get(table.HINTS.name, Report()).hints,
+            version=version(),
         )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
+import os
 import secrets
 import socket
 import socketserver
@@ -17,6 +18,7 @@ import msgspec
 
 from edge_app.client import Subscriber
 from edge_app.errors import SignTrackError
+from edge_app.view.peers import user_of_peer
 from edge_app.view.updates import updates
 
 _PAGE = Path(__file__).parent / "page"
@@ -54,6 +56,11 @@ class ViewServer(socketserver.ThreadingTCPServer):
         # Beyond this machine, only whoever is given the address may look through the camera.
         self.root = "/" if self._address.is_loopback else f"/{secrets.token_urlsafe(9)}/"
 
+    def admits(self, connection: socket.socket) -> bool:
+        """Loopback has no secret, as the kernel says who is asking: root, or whoever started the view."""
+        users = (0, os.geteuid(), int(os.environ.get("SUDO_UID") or 0))
+        return not self._address.is_loopback or user_of_peer(connection) in users
+
     def urls(self) -> list[str]:
         hosts = [str(self._address)]
         if self._address.is_unspecified:
@@ -78,6 +85,8 @@ class _Handler(BaseHTTPRequestHandler):
         name = path[len(root) :] if secrets.compare_digest(path[: len(root)].encode(), root.encode()) else None
         if not self._is_addressed_directly():
             self.send_error(HTTPStatus.FORBIDDEN, explain="Use the address that signtrack view printed")
+        elif not self.server.admits(self.connection):
+            self.send_error(HTTPStatus.FORBIDDEN, explain="Only the user who started signtrack view may open it")
         elif name == "updates":
             self._stream()
         elif name is not None and name in _FILES:

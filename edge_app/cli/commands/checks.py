@@ -29,7 +29,7 @@ def profile(
     from edge_app.profiling.plan import make_plan
 
     plan = make_plan(config, hw, source, budget_ms, seconds, publish, on_this_machine=tune)
-    raise typer.Exit(profiling.profile(plan, out if tune else None, html, trace, as_json))
+    raise typer.Exit(profiling.profile(plan, config, out if tune else None, html, trace, as_json))
 
 
 @commands.command("eval")
@@ -55,6 +55,8 @@ def evaluate(
     as_detect = labelled.stills and not hw
     settings, timing = (load_config(config, region), AS_IT_IS) if as_detect else configure_replay(config, region, hw)
     settings = with_threads(with_detector(settings, detector), threads)
+    if html:
+        command.check_page(html, labelled, settings, config)
     raise typer.Exit(command.run(labelled.without_regions() if region else labelled, settings, timing, html, as_json))
 
 
