@@ -11,7 +11,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from edge_app.camera import files, live
+from edge_app.camera import files, gstreamer, live
+from edge_app.camera.lag import LagWatch
 from edge_app.camera.masks import masked
 from edge_app.camera.take import Recorded, Take
 from edge_app.camera.watch import PictureWatch
@@ -23,7 +24,11 @@ from edge_app.picture import Picture
 from edge_app.recording.format import Coded
 
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 4.0
-_RECONNECT_FROZEN_NS = 4_000_000_000
+_CURED_BY_RECONNECTING: dict[CameraState, tuple[int, str]] = {
+    "frozen": (4_000_000_000, "the picture is frozen"),  # a dead Argus pipeline repeats its last frame
+    "lagging": (2_000_000_000, "the stream is behind real time"),  # after a hiccup, it catches up sooner
+}
+"""How many nanoseconds each is borne for, and the cause that is then given."""
 _STEADY_NS = 5_000_000_000
 _FAILURES_BEFORE_RECOVERY = 3
 log = logging.getLogger(__name__)
@@ -42,6 +47,7 @@ class Shot(NamedTuple):
 
 class Outage(NamedTuple):
     cause: str
+    state: CameraState = "disconnected"
 
 
 def check_source(source: str) -> None:
@@ -51,10 +57,10 @@ def check_source(source: str) -> None:
             raise SignTrackError("the source is neither a file nor a URL, which begins as rtsp:// does")
         files.check_readable(Path(source))
     elif is_pipeline(source):
-        if not shutil.which(live.GST_LAUNCH):
-            raise SignTrackError(f"a GStreamer source needs {live.GST_LAUNCH}; install gstreamer1.0-tools")
+        if not shutil.which(gstreamer.GST_LAUNCH):
+            raise SignTrackError(f"a GStreamer source needs {gstreamer.GST_LAUNCH}; install gstreamer1.0-tools")
         try:
-            arguments = live.pipeline_arguments(source)
+            arguments = gstreamer.pipeline_arguments(source)
         except ValueError as error:
             raise SignTrackError(f"the GStreamer pipeline is malformed: {error}") from error
         for argument in arguments:
@@ -64,11 +70,14 @@ def check_source(source: str) -> None:
 
 
 def _shots(takes: Iterable[Take], config: CameraConfig, watch: PictureWatch) -> Iterator[Shot]:
-    for index, (picture, time_ns, coded, recorded) in enumerate(takes):
+    lag = LagWatch()
+    for index, (picture, time_ns, coded, recorded, stamp_ns) in enumerate(takes):
         rotation = recorded.framing.rotation if config.rotation is None else config.rotation
         masks = recorded.framing.masks if config.masks is None else config.masks
         upright = picture.turned((rotation or 0) // 90)
         state = watch.state(upright.luma, time_ns)
+        if lag.is_lagging(time_ns, stamp_ns):
+            state = "lagging"
         yield Shot(masked(upright, masks), time_ns, state, index == 0 or recorded.cut, coded, recorded)
 
 
@@ -98,20 +107,21 @@ def camera_shots(config: CameraConfig, keep_packets: bool = False) -> Generator[
             with closing(live.connect(config, keep_packets)) as pictures:
                 for shot in _shots(pictures, config, watch):
                     if shot.first:
-                        connected_ns = moving_ns = shot.time_ns
-                    if shot.state != "frozen":
-                        moving_ns = shot.time_ns
+                        connected_ns = sound_ns = shot.time_ns
+                    if shot.state in _CURED_BY_RECONNECTING:
+                        patience_ns, cause = _CURED_BY_RECONNECTING[shot.state]
+                        if shot.time_ns - sound_ns > patience_ns:
+                            outage = Outage(cause, "lagging" if shot.state == "lagging" else "disconnected")
+                            break
+                    else:
+                        sound_ns = shot.time_ns
                         failures = 0 if shot.time_ns - connected_ns > _STEADY_NS else failures
-                    elif (
-                        shot.time_ns - moving_ns > _RECONNECT_FROZEN_NS
-                    ):  # a dead Argus pipeline repeats its last frame
-                        raise live.CameraLostError("the picture is frozen")
                     yield shot
         except live.CameraLostError as error:
-            cause = str(error)
+            outage = Outage(str(error))
         failures += 1
-        log.warning("camera %s: %s; reconnecting", shown(config.source), cause)
-        yield Outage(cause)
+        log.warning("camera %s: %s; reconnecting", shown(config.source), outage.cause)
+        yield outage
         if config.recovery_file and failures % _FAILURES_BEFORE_RECOVERY == 0:
             _ask_for_recovery(Path(config.recovery_file))
         time.sleep(min(_FIRST_RETRY_S * 2 ** min(failures - 1, 8), _LONGEST_RETRY_S))

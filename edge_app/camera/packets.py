@@ -42,7 +42,7 @@ class StreamDecoder:
             self._stamps.pop(self._serial - _MOST_UNSHOWN, None)
         try:
             frames = [(frame, frame.pts or 0) for frame in self._stream.decode(packet)]
-        except av.InvalidDataError:
+        except (av.InvalidDataError, av.error.ArgumentError, av.error.PermissionError):  # decoders differ
             frames = []
         if self._codec:
             if packet.size:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from edge_app.camera.feed import Outage, Shot, camera_shots, file_shots, supplied_shots
+from edge_app.camera.live import silence
 from edge_app.camera_address import is_live
 from edge_app.errors import SignTrackError
 from edge_app.memory.ring import FrameRef
@@ -97,8 +98,10 @@ class CameraStage(Stage):
         self._silent_s = self._silent_s + _WAIT_S if item is None else 0.0
         if self._silent_s > _HUNG_TIMEOUTS * self.config.camera.timeout_s + _HUNG_EXTRA_S:
             raise RuntimeError("the camera's driver is not responding")  # only a new process gets out of it
+        if self._silent_s > self.config.camera.timeout_s and self._from_camera and self.report.camera.state == "ok":
+            self._describe(state="disconnected", detail=silence(self.config.camera))
         if isinstance(item, Outage):
-            self._describe(state="disconnected", detail=item.cause, reconnects=self.report.camera.reconnects + 1)
+            self._describe(state=item.state, detail=item.cause, reconnects=self.report.camera.reconnects + 1)
         elif isinstance(item, Ended):
             self._describe(state="ended", detail=item.error)
             self.wake_ns = None
