@@ -13,6 +13,7 @@ import serial
 from can.interfaces.slcan import slcanBus
 from crccheck.crc import Crc8Autosar
 
+from edge_app.bus.acknowledgement import Acknowledgements
 from edge_app.bus.link import CongestedError, Device
 from edge_app.config import CanConfig
 from edge_app.errors import SignTrackError
@@ -20,6 +21,9 @@ from edge_app.messages import HealthMessage, LimitMessage, SignMessage
 
 DBC = Path(__file__).with_name("signtrack.dbc")
 _SEND_TIMEOUT_S = 0.05
+_PROBE_AFTER_S = 5.0
+"""A driver can lose a frame without a word, so one that has not left by now is followed by another heartbeat."""
+_EVERY_ID_BIT = 0x1FFFFFFF
 _NO_SPEED, _NO_AGE = 255, 0xFFFFFF
 _CONDITION_SIGNALS = {
     "school": "School",
@@ -32,6 +36,11 @@ _CONDITION_SIGNALS = {
 
 
 class CanBus(Device):
+    """A queued frame cannot be taken back, and is sent whenever another node wakes, however much later.
+
+    So on SocketCAN each frame waits for the one before to leave, and a heartbeat goes ahead of any news.
+    """
+
     cycle_s = 0.1
 
     def __init__(self, config: CanConfig) -> None:
@@ -46,12 +55,20 @@ class CanBus(Device):
         self._ids = {"Limit": config.limit_id, "SignEvent": config.sign_id, "Heartbeat": config.heartbeat_id}
         self._counters: Counter[str] = Counter()
         self._bus: can.BusABC | None = None
+        self._acknowledgements: Acknowledgements | None = None
+        self._heartbeat: dict[str, int | str] | None = None
 
     def open(self) -> None:
-        options: dict[str, Any] = {"sleep_after_open": 0} if self._interface == "slcan" else {}
+        options: dict[str, Any] = {}
+        if self._interface == "slcan":
+            options = {"sleep_after_open": 0}
+        elif self._interface == "socketcan":
+            ours = [{"can_id": can_id, "can_mask": _EVERY_ID_BIT} for can_id in self._ids.values()]
+            options = {"receive_own_messages": True, "can_filters": ours}
         self._bus = can.Bus(
             self._config.channel, self._interface, ignore_config=True, bitrate=self._config.bitrate, **options
         )
+        self._acknowledgements = Acknowledgements(self._bus) if self._interface == "socketcan" else None
 
     def close(self) -> None:
         bus, self._bus = self._bus, None
@@ -61,6 +78,14 @@ class CanBus(Device):
             bus.shutdown()
 
     def send_state(self, limit: LimitMessage, health: HealthMessage) -> None:
+        self._heartbeat = {
+            "Blind": int(limit.blind),
+            "CameraState": health.camera.state,
+            "ShedLevel": health.shed_level,
+            "StagesDown": health.stages_down,
+            "RunId": int(health.run[:8], 16),
+        }
+        self._send("Heartbeat", **self._heartbeat)
         self._send(
             "Limit",
             LimitValue=limit.value or _NO_SPEED,
@@ -71,16 +96,10 @@ class CanBus(Device):
             LimitAge=_NO_AGE if limit.age_s is None else min(int(limit.age_s), _NO_AGE - 1),
             SourceSign=(limit.sign or 0) % 256,
         )
-        self._send(
-            "Heartbeat",
-            Blind=int(limit.blind),
-            CameraState=health.camera.state,
-            ShedLevel=health.shed_level,
-            StagesDown=health.stages_down,
-            RunId=int(health.run[:8], 16),
-        )
 
     def send_sign(self, sign: SignMessage) -> None:
+        if self._acknowledgements and self._heartbeat:
+            self._send("Heartbeat", **self._heartbeat)
         self._send(
             "SignEvent",
             Event=sign.event,
@@ -94,15 +113,20 @@ class CanBus(Device):
         )
 
     def _send(self, name: str, **signals: int | str) -> None:
+        if self._acknowledgements and not self._acknowledgements.is_clear():
+            if self._heartbeat and self._acknowledgements.waited_s > _PROBE_AFTER_S:
+                self._queue("Heartbeat", self._heartbeat | {"Blind": 1})  # it may well be delivered late
+            raise CongestedError(f"no other node on {self._config.channel} acknowledges frames")
+        self._queue(name, signals)
+
+    def _queue(self, name: str, signals: dict[str, int | str]) -> None:
         assert self._bus
         fixed = {"Crc": 0, "Counter": self._counters[name] % 16, "DataId": list(self._ids).index(name) + 1}
         payload = self._database.encode_message(f"SignTrack{name}", signals | fixed)[1:]
         data = bytes([Crc8Autosar.calc(payload)]) + payload
+        message = can.Message(arbitration_id=self._ids[name], is_extended_id=self._config.extended_ids, data=data)
         try:
-            self._bus.send(
-                can.Message(arbitration_id=self._ids[name], is_extended_id=self._config.extended_ids, data=data),
-                _SEND_TIMEOUT_S,
-            )
+            self._bus.send(message, _SEND_TIMEOUT_S)
         except can.CanOperationError as error:
             if isinstance(self._bus, slcanBus) and isinstance(error.__cause__, serial.SerialTimeoutException):
                 self._bus.serialPortOrig.reset_output_buffer()
@@ -111,3 +135,5 @@ class CanBus(Device):
                 raise
             raise CongestedError(f"{self._config.channel} is not taking frames") from error
         self._counters[name] += 1
+        if self._acknowledgements:
+            self._acknowledgements.expect(message)

@@ -59,13 +59,14 @@ class SubSocket:
         self._socket.subscribe(b"")
         _bind(self._socket, endpoint, "listen for hints")
 
-    def waiting(self, most: int) -> list[bytes]:
-        """The last part of each message, oldest first: a sender may put a topic before it."""
-        contents: list[bytes] = []
+    def waiting(self, most: int) -> list[list[bytes]]:
+        """For each sender, the last part of its messages, oldest first: it may put a topic before that."""
+        by_connection: dict[object, list[bytes]] = {}
         with contextlib.suppress(zmq.Again):
-            while len(contents) < most:
-                contents.append(self._socket.recv_multipart(zmq.NOBLOCK)[-1])
-        return contents
+            for _ in range(most):  # ZeroMQ takes from the senders in turn
+                part = self._socket.recv_multipart(zmq.NOBLOCK, copy=False)[-1]
+                by_connection.setdefault(part.get(zmq.SRCFD), []).append(part.bytes)
+        return list(by_connection.values())
 
     def close(self) -> None:
         self._context.destroy(0)

@@ -16,6 +16,7 @@ from edge_app.stages.topics import Hints
 
 MAX_BYTES = 16_384
 MOST_EACH_TICK = 20
+"""From each sender, so that one that floods costs only itself."""
 _TICK_NS = 20_000_000
 _MOST_DRAINED = 500
 _REPEAT_NS = 500_000_000
@@ -86,11 +87,12 @@ class HintsStage(Stage):
         self.wake_ns = self._told_ns = 0
 
     def tick(self, now_ns: int) -> Outgoing:
-        self.wake_ns, waiting = now_ns + _TICK_NS, self._socket.waiting(_MOST_DRAINED)
-        self._health.excess += max(len(waiting) - MOST_EACH_TICK, 0)
-        self.report.processed += len(waiting)
-        for content in waiting[-MOST_EACH_TICK:]:
-            self._fresh.hear(content, now_ns)
+        self.wake_ns = now_ns + _TICK_NS
+        for from_one_sender in self._socket.waiting(_MOST_DRAINED):
+            self._health.excess += max(len(from_one_sender) - MOST_EACH_TICK, 0)
+            self.report.processed += len(from_one_sender)
+            for content in from_one_sender[-MOST_EACH_TICK:]:
+                self._fresh.hear(content, now_ns)
         fresh = self._fresh.at(now_ns)
         if fresh == self._told and now_ns - self._told_ns < _REPEAT_NS:
             return ()
