@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import mmap
+import os
+import weakref
 
 import numpy as np
 from msgspec import Struct
 
 from edge_app.errors import SignTrackError
-from edge_app.picture import Picture, Size
+from edge_app.picture import Picture, Plane, Size
 
 SLOTS = 16
 """Half a second at 30 fps: a detection later than that is of no use."""
 MAX_FRAME_PIXELS = 8192 * 6144
-_SLOT_BYTES = 2 * MAX_FRAME_PIXELS
 _BEING_WRITTEN = -1
-_MAP_NORESERVE = 0x4000
 
 
 class FrameRef(Struct, frozen=True, array_like=True):
@@ -27,14 +27,45 @@ class FrameRef(Struct, frozen=True, array_like=True):
     scene: int
 
 
-class FrameRing:
-    """Has no name, so it is shared by forking and vanishes with its last process. Untouched pages cost nothing."""
+class _Slot:
+    """Memory for one frame, which grows with the camera's pictures."""
 
     def __init__(self) -> None:
-        memory = mmap.mmap(-1, mmap.PAGESIZE + SLOTS * _SLOT_BYTES, mmap.MAP_SHARED | _MAP_NORESERVE)
-        self._frames = np.frombuffer(memory, np.int64, SLOTS)
-        self._details = np.frombuffer(memory, np.int64, 4 * SLOTS, self._frames.nbytes).reshape(SLOTS, -1)
-        self._slots = np.frombuffer(memory, np.uint8, offset=mmap.PAGESIZE).reshape(SLOTS, -1)
+        self._bytes: Plane = np.zeros(0, np.uint8)
+
+    def at_least(self, length: int) -> Plane:
+        if len(self._bytes) < length:
+            self._bytes = self._allocate(length)
+        return self._bytes
+
+    def _allocate(self, length: int) -> Plane:
+        return np.zeros(length, np.uint8)
+
+
+class _SharedSlot(_Slot):
+    """A file with no name, so it is shared by forking and vanishes with its last process. It never shrinks."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._file = os.memfd_create("signtrack-frame")
+        weakref.finalize(self, os.close, self._file)
+
+    def _allocate(self, length: int) -> Plane:
+        try:
+            os.posix_fallocate(self._file, 0, length)
+            return np.frombuffer(mmap.mmap(self._file, length), np.uint8)
+        except OSError as error:
+            raise SignTrackError(f"no shared memory for a frame of {length} bytes: {error.strerror}") from error
+
+
+class FrameRing:
+    """`shared` is for a ring that processes forked from this one will use."""
+
+    def __init__(self, shared: bool = False) -> None:
+        header = mmap.mmap(-1, mmap.PAGESIZE)
+        self._frames = np.frombuffer(header, np.int64, SLOTS)
+        self._details = np.frombuffer(header, np.int64, 4 * SLOTS, self._frames.nbytes).reshape(SLOTS, -1)
+        self._slots = [_SharedSlot() if shared else _Slot() for _ in range(SLOTS)]
         self._frames[:] = _BEING_WRITTEN
 
     def write(self, ref: FrameRef, picture: Picture) -> None:
@@ -66,7 +97,8 @@ class FrameRing:
         return bool(self._frames[ref.frame % SLOTS] == ref.frame)
 
     def view(self, ref: FrameRef) -> Picture:
-        (width, height), slot = ref.size, self._slots[ref.frame % SLOTS]
+        width, height = ref.size
         rows, columns = (height + 1) // 2, (width + 1) // 2
+        slot = self._slots[ref.frame % SLOTS].at_least(width * height + 2 * rows * columns)
         chroma = slot[width * height :][: 2 * rows * columns].reshape(2, rows, columns)
         return Picture(slot[: width * height].reshape(height, width), chroma)

@@ -25,6 +25,16 @@ def die_with(parent_pid: int, by: signal.Signals) -> None:
         raise SystemExit(0)
 
 
+def _name_of(endpoint: str) -> str:
+    address = os.path.realpath(endpoint.removeprefix("ipc://")) if endpoint.startswith("ipc://") else endpoint
+    network = Path("/proc/self/ns/net").stat().st_ino
+    return "signtrack-" + hashlib.sha256(f"{network} {address}".encode()).hexdigest()[:10]
+
+
+def is_claimed(endpoint: str) -> bool:
+    return f" @{_name_of(endpoint)}\n".encode() in Path("/proc/net/unix").read_bytes()
+
+
 @contextmanager
 def claim(endpoint: str) -> Iterator[Path]:
     """Yields a private folder for the stages' sockets.
@@ -32,9 +42,7 @@ def claim(endpoint: str) -> Iterator[Path]:
     ZeroMQ lets a second bind steal an ipc path, and frees a port while the publisher restarts. So the claim is an
     abstract socket, which the kernel releases however the service ends.
     """
-    address = os.path.realpath(endpoint.removeprefix("ipc://")) if endpoint.startswith("ipc://") else endpoint
-    network = Path("/proc/self/ns/net").stat().st_ino
-    name = "signtrack-" + hashlib.sha256(f"{network} {address}".encode()).hexdigest()[:10]
+    name = _name_of(endpoint)
     with socket.socket(socket.AF_UNIX) as lock:
         try:
             lock.bind("\0" + name)

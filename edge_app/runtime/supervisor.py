@@ -28,18 +28,17 @@ from edge_app.memory.state import Process, Report, Roster, SharedState
 from edge_app.recording.folder import check_not_played
 from edge_app.recording.reading import with_recorded_region
 from edge_app.runtime import instance, systemd, worker
+from edge_app.runtime.condition import ConditionWatch
 from edge_app.runtime.paths import check_service_paths
 from edge_app.runtime.previews import PreviewServer
-from edge_app.runtime.stalls import StallDetector
+from edge_app.runtime.stalls import STALL_S, StallDetector
 from edge_app.stages import table
 from edge_app.stages.stage import Context, Trial
 
 _POLL_S = 0.02
-_STALL_S, _SLOWEST_START_S, _SLOWEST_ENGINE_BUILD_S = 1.5, 30.0, 600.0
+_SLOWEST_START_S, _SLOWEST_ENGINE_BUILD_S = 30.0, 600.0
 _SHORT_LIFE_S, _SHORT_LIVES_IN_A_LOOP, _LONGEST_BACK_OFF_S = 3.0, 3, 8.0
-_ARCHIVE_STALL_S = 15.0
 _STOP_GRACE_S, _ARCHIVE_GRACE_S = 1.5, 3.0
-_PROGRESS_S = 2.0
 _COMPILE_ALLOWANCE_US = 600_000_000
 log = logging.getLogger(__name__)
 
@@ -47,13 +46,13 @@ log = logging.getLogger(__name__)
 @dataclass
 class Child:
     spec: table.StageSpec
+    stall_detector: StallDetector
     status: Process = field(default_factory=Process)
     process: BaseProcess | None = None
     started_s: float = 0.0
     start_at_s: float = 0.0
     short_lives: int = 0
     has_worked: bool = False
-    stall_detector: StallDetector = field(default_factory=StallDetector)
 
 
 def compile_kernels(specs: Iterable[table.StageSpec] = table.STAGES) -> None:
@@ -74,14 +73,18 @@ def serve(config: Config, trial: Trial) -> None:
         compile_kernels(specs)
         gc.freeze()  # the collector would otherwise touch, and so copy, every shared page
         shared = SharedState(spec.name for spec in specs)
-        Supervisor(Context(config, FrameRing(), shared, uuid.uuid4().hex, trial, is_live=True), sockets).run()
+        Supervisor(
+            Context(config, FrameRing(shared=True), shared, uuid.uuid4().hex, trial, is_live=True), sockets
+        ).run()
 
 
 class Supervisor:
     def __init__(self, context: Context, sockets: Path) -> None:
         self._context, self._sockets = context, sockets
-        self._children = [Child(spec) for spec in table.live_stages(context.config)]
-        self._stopping = self._ready = False
+        self._children = [Child(spec, StallDetector(spec.role)) for spec in table.live_stages(context.config)]
+        self._stopping = self._has_answered = False
+        self._condition = ConditionWatch()
+        self._status: str | None = None
         self._awake_since_s = self._polled_s = self._fed_s = 0.0
 
     def run(self) -> None:
@@ -91,7 +94,7 @@ class Supervisor:
         try:
             while not self._stopping and not self._poll():
                 sentinels = [child.process.sentinel for child in self._children if child.process]
-                wait_s = 4 * _POLL_S if self._ready else _POLL_S
+                wait_s = 4 * _POLL_S if self._others_are_up() else _POLL_S
                 readable = multiprocessing.connection.wait([*sentinels, previews.socket], wait_s)
                 previews.reap()
                 if previews.socket in readable:
@@ -111,7 +114,7 @@ class Supervisor:
     def _poll(self) -> bool:
         """True once the file has been answered to its end."""
         now_s = time.monotonic()
-        if now_s - self._polled_s > _STALL_S / 2:  # the whole machine stood still: that is no stage's fault
+        if now_s - self._polled_s > STALL_S / 2:  # the whole machine stood still: that is no stage's fault
             self._awake_since_s = now_s
         self._polled_s = now_s
         for child in self._children:
@@ -123,7 +126,8 @@ class Supervisor:
         publisher = self._report(table.PUBLISHER)
         if publisher.finished and publisher.error:
             raise SignTrackError(publisher.error)
-        self._tell_systemd(publisher, now_s)
+        self._has_answered |= publisher.progress_ns > 0
+        self._tell_systemd(now_s)
         return publisher.finished
 
     def _others_are_up(self) -> bool:
@@ -139,11 +143,8 @@ class Supervisor:
         beating = report.pid == process.pid
         silent_s = now_s - max(report.beat_ns / 1e9 if beating else child.started_s, self._awake_since_s)
         start_s = _SLOWEST_ENGINE_BUILD_S if self._context.config.inference.providers else _SLOWEST_START_S
-        stall_s = _ARCHIVE_STALL_S if child.spec.archives else _STALL_S
         if alive and (
-            child.stall_detector.is_healthy(report.pid, report.beat_ns, silent_s, stall_s)
-            if beating
-            else silent_s <= start_s
+            child.stall_detector.is_healthy(report.pid, report.beat_ns, silent_s) if beating else silent_s <= start_s
         ):
             if now_s - child.started_s > _SHORT_LIFE_S:
                 child.short_lives = 0
@@ -154,15 +155,17 @@ class Supervisor:
             return
         process.kill()
         process.join(_STOP_GRACE_S)
-        if not self._ready and (process.exitcode == worker.REFUSED or (report.error and not child.has_worked)):
-            raise SignTrackError(redact(report.error or "", self._context.config.camera.source))
+        refused = process.exitcode == worker.REFUSED
+        error = report.error if refused else redact(report.error or "", self._context.config.camera.source)
+        if error and not self._has_answered and (refused or not child.has_worked):
+            raise SignTrackError(error)
         if alive:
             cause = "stopped responding"
-        elif report.error:
-            cause = f"failed: {report.error}"
+        elif error:
+            cause = f"failed: {error}"
         else:
             cause = f"exited with status {process.exitcode}"
-        self._schedule_restart(child, redact(cause, self._context.config.camera.source), now_s)
+        self._schedule_restart(child, cause, now_s)
 
     def _schedule_restart(self, child: Child, cause: str, now_s: float) -> None:
         child.short_lives += now_s - child.started_s <= _SHORT_LIFE_S
@@ -177,22 +180,25 @@ class Supervisor:
         else:
             log.warning("restarting %s, which %s", child.spec.name, cause)
 
-    def _tell_systemd(self, publisher: Report, now_s: float) -> None:
-        progressing = publisher.progress_ns > 0 and now_s - publisher.progress_ns / 1e9 < _PROGRESS_S
-        if progressing and not self._ready:
-            self._ready = True
-            systemd.notify("READY=1", "STATUS=Answering frames")
+    def _tell_systemd(self, now_s: float) -> None:
+        """Ready once the publisher runs: the buses then say "blind", and the boot need not wait for a camera."""
+        reports = {child.spec.name: self._report(child.spec) for child in self._children}
+        if not reports[table.PUBLISHER.name].beat_ns:
+            return
+        pipeline = [child for child in self._children if child.spec in table.STAGES]
+        starting = not all(child.has_worked for child in pipeline) and not any(c.status.restarts for c in pipeline)
+        all_running = all(child.status.state == "running" for child in pipeline)
+        status = self._condition.status(reports, starting, all_running, now_s)
+        if self._status is None:
+            systemd.notify("READY=1")
             log.info("publishing on %s", self._context.config.publish.endpoint)
-        # A restart would not plug a camera back in, and would silence the buses that are saying so.
-        unplugged = (
-            self._report(table.CAMERA).camera.state == "disconnected" and now_s - publisher.beat_ns / 1e9 < _STALL_S
-        )
+        if self._status != (shown := status or "Blind: making no progress"):
+            self._status = shown
+            systemd.notify(f"STATUS={shown}")
         interval_s = systemd.watchdog_interval_s()
-        if interval_s and self._ready and (progressing or unplugged) and now_s - self._fed_s >= interval_s:
+        if status and interval_s and now_s - self._fed_s >= interval_s:
             self._fed_s = now_s
-            systemd.notify(
-                "WATCHDOG=1", "STATUS=" + ("Answering frames" if progressing else "Blind: waiting for the camera")
-            )
+            systemd.notify("WATCHDOG=1")
 
     @staticmethod
     def _stop(children: Iterable[Child], grace_s: float) -> None:

@@ -11,6 +11,9 @@ SHED_ORDER = ("fewer_regions", "fewer_key_frames", "smaller_roi_input", "fewer_p
 _MOST_UNTRACKED = 0.1
 _MOST_DETECTION_LAG_NS = 200_000_000
 _CALM_REVIEWS = 3
+_MOST_UNEXAMINED_FRAMES = 10
+_SLOW_CAMERA_FPS = 10
+"""Lag is seen only when a frame comes, so at this rate or less the time between frames is allowed for."""
 
 
 def at_level(budget: BudgetConfig, level: int) -> BudgetConfig:
@@ -28,22 +31,30 @@ class LoadGovernor:
 
     def __init__(self) -> None:
         self.level = 0
-        self._frames = self._untracked = self._calm = 0
+        self._frames = self._untracked = self._unexamined = self._calm = 0
         self._lags_ns: list[int] = []
 
     def frame_answered(self, tracked: bool) -> None:
         self._frames += 1
+        self._unexamined += 1
         self._untracked += not tracked
 
     def key_frame_examined(self, lag_ns: int) -> None:
         self._lags_ns.append(lag_ns)
+        self._unexamined = 0
+
+    def _is_lagging(self) -> bool:
+        if not self._frames:
+            return False
+        if not self._lags_ns:
+            return self._unexamined > _MOST_UNEXAMINED_FRAMES
+        frame_gap_ns = 1e9 / self._frames if self._frames <= _SLOW_CAMERA_FPS else 0
+        late = sum(lag_ns > _MOST_DETECTION_LAG_NS + frame_gap_ns for lag_ns in self._lags_ns)
+        return 2 * late >= len(self._lags_ns)
 
     def review(self, all_running: bool) -> None:
         """Called each second. A dead stage is not load, and shedding would not cure it."""
-        lagging = (
-            2 * sum(lag > _MOST_DETECTION_LAG_NS for lag in self._lags_ns) >= len(self._lags_ns) and self._frames > 10
-        )
-        strained = all_running and (lagging or self._untracked > max(_MOST_UNTRACKED * self._frames, 2))
+        strained = all_running and (self._is_lagging() or self._untracked > max(_MOST_UNTRACKED * self._frames, 2))
         self._calm = 0 if strained else self._calm + 1
         if strained:
             self.level = min(self.level + 1, len(SHED_ORDER))
