@@ -18,6 +18,8 @@ from edge_app.cli import text
 from edge_app.client import Silence, Subscriber
 from edge_app.config import PublishConfig
 from edge_app.errors import SignTrackError
+from edge_app.hardware import cores
+from edge_app.hardware.machine import identify
 from edge_app.hardware.profiles import configure
 from edge_app.messages import DEFAULT_ENDPOINT, FrameMessage, HealthMessage, Message
 
@@ -35,6 +37,8 @@ def run(
 ) -> None:
     config, _ = configure(path, region, hw)
     camera = replace(config.camera, source=source or config.camera.source, loop=loop or config.camera.loop)
+    if cause := cores.crash_cause(identify(), cores.runtime_version()):  # the crash itself would name no cause
+        text.note(f"signtrack: {cause}; {cores.CURE}")
     with contextlib.suppress(KeyboardInterrupt):
         if record:
             from edge_app.recording.folder import check_folder

@@ -18,6 +18,7 @@ class Machine(Struct, frozen=True):
     cores: int
     module: str | None = None
     power_mode: str | None = None
+    cores_off: int = 0
 
 
 class Sensors(Struct, frozen=True):
@@ -40,6 +41,12 @@ def _number(path: Path) -> int | None:
     return int(text) if text.lstrip("-").isdigit() else None
 
 
+def _count_cores(listing: Path) -> int:
+    """In a list such as `0-3,6`."""
+    spans = re.findall(r"(\d+)(?:-(\d+))?", _text(listing))
+    return sum(int(last or first) - int(first) + 1 for first, last in spans)
+
+
 def identify(root: Path = ROOT) -> Machine:
     module = re.search(r"p3(?:767|701)-\d{4}", _text(root / "proc/device-tree/compatible"))
     mode_id = re.search(r"pmode:(\d+)", _text(root / "var/lib/nvpmodel/status"))
@@ -49,8 +56,13 @@ def identify(root: Path = ROOT) -> Machine:
         _text(root / "etc/nvpmodel.conf"),
         re.MULTILINE,
     )
+    cpus = root / "sys/devices/system/cpu"
     return Machine(
-        platform.machine(), len(os.sched_getaffinity(0)), module[0] if module else None, mode[1] if mode else None
+        architecture=platform.machine(),
+        cores=len(os.sched_getaffinity(0)),
+        module=module[0] if module else None,
+        power_mode=mode[1] if mode else None,
+        cores_off=_count_cores(cpus / "present") - _count_cores(cpus / "online"),
     )
 
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import os
+import pwd
+import socket
 import stat
 import tempfile
 from collections.abc import Callable, Iterator
@@ -14,10 +17,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-from edge_app.camera_address import is_live, is_v4l2, redact
+from edge_app.assets import version
+from edge_app.camera_address import is_live, is_v4l2, redact, shown
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
+from edge_app.hardware import cores
+from edge_app.hardware.machine import identify
 from edge_app.hardware.profiles import configure
+from edge_app.messages import HealthMessage
 
 _RIVALS = {
     "onnxruntime": ("onnxruntime", "onnxruntime-gpu"),
@@ -26,6 +33,7 @@ _RIVALS = {
 """Packages that write the same folder."""
 _MODELS = ("roi", "sign_face", "validator", "reader")
 _LEAST_FREE_MB = 200
+_SERVICE_ANSWER_S = 15.0
 
 
 class Finding(Struct, frozen=True):
@@ -97,24 +105,48 @@ def _caches(config: Config) -> str:
 
 
 def _device(path: Path) -> None:
+    """Opens nothing, as that resets some adapters. The kernel's answer covers a unit's `DeviceAllow=` too."""
     if not os.access(path, os.R_OK | os.W_OK) and stat.S_ISCHR(path.stat().st_mode):
-        raise CheckError(f"{path} is closed to this user", f"sudo usermod -aG {path.group()} $USER, then log in again")
+        user = pwd.getpwuid(os.geteuid()).pw_name
+        raise CheckError(f"{path} is closed to {user}", f"sudo usermod -aG {path.group()} {user}, then log in again")
+
+
+@functools.cache
+def _service_health(endpoint: str) -> HealthMessage | None:
+    """None unless a service is running on this endpoint."""
+    from edge_app.runtime.instance import is_claimed
+    from edge_app.setup import running
+
+    if not is_claimed(endpoint):
+        return None
+    return next(filter(running.has_settled, filter(None, running.health_reports(endpoint, _SERVICE_ANSWER_S))), None)
 
 
 def _camera(config: Config) -> str:
     from edge_app.camera import feed
+    from edge_app.setup.running import PICTURE_STATES
 
-    camera = config.camera
+    camera, name = config.camera, shown(config.camera.source)
     if camera.source == Config().camera.source and not Path(camera.source).exists():
         raise CheckError(f"{camera.source} is not there", "plug a camera in, or set camera.source", "warning")
     feed.check_source(camera.source)
+    if health := _service_health(config.publish.endpoint):  # it holds the camera
+        if health.camera.state not in PICTURE_STATES:
+            raise SignTrackError(f"{name}, in the running service: {health.camera.detail}")
+        return f"{name} gives the running service {health.camera.width}x{health.camera.height}"
     if is_v4l2(camera.source):
         _device(Path(camera.source))
     with closing(feed.camera_shots(camera) if is_live(camera.source) else feed.file_shots(camera, 0, 1)) as shots:
         shot = next(shots)
     if isinstance(shot, feed.Outage):
-        raise SignTrackError(f"{camera.source}: {shot.cause}")
-    return "{} gives {}x{}".format(camera.source, *shot.picture.size)
+        raise SignTrackError(f"{name}: {shot.cause}")
+    return "{} gives {}x{}".format(name, *shot.picture.size)
+
+
+def _check_output(config: Config, name: str) -> None:
+    health = _service_health(config.publish.endpoint)
+    if health and (output := health.outputs.get(name)) and not output.ok:
+        raise SignTrackError(f"in the running service: {output.detail}")
 
 
 def _can(config: Config) -> str:
@@ -129,30 +161,32 @@ def _can(config: Config) -> str:
                 f"{channel} is {'down' if flags.exists() else 'not there'}",
                 f"sudo scripts/install.sh --can {channel}:{config.can.bitrate}",
             )
+        with socket.socket(socket.AF_CAN, socket.SOCK_RAW, socket.CAN_RAW) as link:
+            link.bind((channel,))
     elif channel and channel.startswith("/"):
         _device(Path(channel.split("@")[0]))
+    if channel:
+        _check_output(config, "can")
     return f"{channel} is there; nothing was sent" if channel else "not configured"
 
 
 def _serial(config: Config) -> str:
     if config.serial.port:
         _device(Path(config.serial.port))
+        _check_output(config, "serial")
     return f"{config.serial.port} is there; nothing was sent" if config.serial.port else "not configured"
 
 
 def _endpoint(config: Config) -> str:
     from edge_app.bus.zeromq import PubSocket
-    from edge_app.runtime.instance import claim
+    from edge_app.runtime.instance import claim, is_claimed
+    from edge_app.runtime.paths import check_service_paths
 
-    try:
-        with claim(config.publish.endpoint):
-            PubSocket(config.publish.endpoint).close()
-    except SignTrackError as error:
-        if isinstance(error.__cause__, OSError):
-            raise CheckError(
-                str(error), "none, if that is the service; it may also be holding the camera", "warning"
-            ) from error
-        raise
+    if is_claimed(config.publish.endpoint):
+        return f"{config.publish.endpoint} belongs to a running SignTrack"
+    with claim(config.publish.endpoint):
+        check_service_paths(config)
+        PubSocket(config.publish.endpoint).close()
     return f"{config.publish.endpoint} is free"
 
 
@@ -169,15 +203,16 @@ def _state(config: Config) -> str:
 def _shared_memory(config: Config) -> str:
     import psutil
 
-    from edge_app.memory.ring import FrameRing
+    from edge_app.memory.ring import FrameRef, FrameRing
 
-    FrameRing()
+    FrameRing(shared=True).view(FrameRef(0, 0, (1920, 1080), 0))
     free_mb = psutil.virtual_memory().available // 10**6
     if free_mb < _LEAST_FREE_MB:
         raise CheckError(f"only {free_mb} MB of memory is free", "stop other programs")
     return f"the frame ring maps, and {free_mb} MB is free"
 
 
+LAST_CHECK = "shared memory"
 _CHECKS: dict[str, tuple[Callable[[Config], str], str]] = {
     "packages": (_packages, "install SignTrack again, into a virtual environment of its own"),
     "models": (_models, "install SignTrack again, or correct the config's [models] and [signs]"),
@@ -186,13 +221,17 @@ _CHECKS: dict[str, tuple[Callable[[Config], str], str]] = {
     "camera": (_camera, "check the camera's cable, power and address, and camera.source"),
     "can": (_can, "plug the adapter in, or correct the config's [can]"),
     "serial": (_serial, "plug the adapter in, or set serial.port to a name in /dev/serial/by-id"),
-    "endpoint": (_endpoint, "choose another publish.endpoint"),
+    "endpoint": (_endpoint, "choose another publish.endpoint, or correct the path that is named"),
     "state": (_state, "set limit.state_file to a place that this user can write"),
-    "shared memory": (_shared_memory, "lift any limit on address space, and set vm.overcommit_memory to 0"),
+    LAST_CHECK: (_shared_memory, "lift any limit on address space and file size"),
 }
 
 
 def check_up(path: Path | None, hw: str | None) -> Iterator[Finding]:
+    yield Finding("version", "ok", f"signtrack {version()}")
+    if cause := cores.crash_cause(identify(), cores.runtime_version()):
+        yield Finding("cores", "problem", cause, cores.CURE)
+        return  # the other checks would meet that crash
     try:
         config, profile = configure(path, None, hw)
         yield Finding("config", "ok", f"{path or 'defaults'}, with profile {config.hw} ({profile.timing.basis})")
@@ -206,6 +245,8 @@ def check_up(path: Path | None, hw: str | None) -> Iterator[Finding]:
             finding = Finding(name, "ok", check(config))
         except CheckError as error:
             finding = Finding(name, error.state, str(error), error.fix)
-        except Exception as error:  # noqa: BLE001  (whatever goes wrong is what the user came to learn)
+        except SignTrackError as error:
             finding = Finding(name, "problem", str(error), fix)
-        yield Finding(name, finding.state, redact(finding.detail, config.camera.source), finding.fix)
+        except Exception as error:  # noqa: BLE001  (whatever goes wrong is what the user came to learn)
+            finding = Finding(name, "problem", redact(str(error), config.camera.source), fix)
+        yield finding
