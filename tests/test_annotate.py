@@ -34,6 +34,13 @@ def test_pictures_of_the_same_name_are_drawn_apart(tmp_path):
     assert (np.array(marked) == np.eye(3)).all()
 
 
+def test_what_masks_hide_is_neither_read_nor_drawn(tmp_path, config_file):
+    roadside(disc(80), centre=(440, 150)).save(tmp_path / "a.png")
+    options = "--json", "--config", config_file("[camera]\nmasks = [[0.5, 0, 0.5, 1]]")
+    (still,) = json_lines(signtrack("detect", *options, "--annotate", tmp_path / "out.png", tmp_path / "a.png"))
+    assert still["signs"] == [] and np.ptp(cv2.imread(str(tmp_path / "out.png"))[:, 330:]) == 0
+
+
 def test_a_video_keeps_its_frames_and_their_times(tmp_path):
     times_ms = [index * 33 + 20 * (index > 9) for index in range(40)]
     frames = [frame[:-1, :-1] for frame in approach(disc(80))]

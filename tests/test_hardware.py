@@ -9,6 +9,7 @@ from edge_app.assets import HW_PROFILES, MODELS
 from edge_app.config import Config, InferenceConfig
 from edge_app.errors import SignTrackError
 from edge_app.hardware import gpu
+from edge_app.hardware.cores import crash_cause
 from edge_app.hardware.machine import Machine, Sensors, identify, read_sensors
 from edge_app.hardware.profiles import configure, load_profile, pick, shipped_names
 from edge_app.inference import Model
@@ -28,7 +29,7 @@ def lay_out(root, files):
 
 
 def test_shipped_profiles_place_stages_on_cores_that_they_have():
-    assert len(shipped_names()) == 6
+    assert len(shipped_names()) == 7
     for profile in map(load_profile, shipped_names()):
         assert max(profile.placement.every_frame + profile.placement.detection, default=0) < profile.board.cores
 
@@ -45,7 +46,17 @@ def test_a_jetson_is_known_by_its_module_and_the_name_of_its_mode(tmp_path, mode
     assert pick(identify(lay_out(tmp_path, files))) == name
 
 
+def test_cores_that_are_switched_off_are_named_for_the_runtimes_that_crash(tmp_path):
+    files = {"proc/device-tree/compatible": "p3767-0005", "sys/devices/system/cpu/present": "0-5\n"}
+    frugal = identify(lay_out(tmp_path, files | {"sys/devices/system/cpu/online": "0-2,4\n"}))
+    whole = identify(lay_out(tmp_path, files | {"sys/devices/system/cpu/online": "0-5\n"}))
+    assert crash_cause(frugal, "1.23.0").endswith("cores switched off, and 2 are off")
+    assert crash_cause(frugal, "1.27.0") is crash_cause(whole, "1.23.0") is None
+    assert crash_cause(Machine("x86_64", 2, cores_off=2), "1.23.0") is None
+
+
 def test_other_machines():
+    assert pick(Machine("aarch64", 12, "p3701-0000", "MAXN")) == "agx-orin-devkit"
     assert pick(Machine("aarch64", 8, "p3701-0005", "MAXN")) == "agx-orin"
     assert (pick(Machine("aarch64", 4)), pick(Machine("x86_64", 16))) == ("arm-4core", "x86-2core")
     with pytest.raises(SignTrackError, match=r"no hardware profile 'orin'.*orin-nx"):

@@ -126,6 +126,23 @@ def test_the_stages_are_told_of_changes_and_staleness_and_reminded(tmp_path):
     assert told == [[], [], [9], [], [None], []]
 
 
+def test_a_flood_from_one_sender_costs_another_nothing(tmp_path):
+    def heard_after(hint):
+        polite.send_json(hint)
+        for _ in range(10 * MOST_EACH_TICK):
+            flooder.send_json({"yaw_rate_dps": 1})
+        time.sleep(0.05)
+        stage.tick(NOW)
+        return stage.report.hints.fresh
+
+    config = Config(hints=HintsConfig(f"ipc://{tmp_path}/hints"))
+    stage = table.HINTS.build(Context(config, FrameRing(), SharedState(["hints"]), "run"))
+    with sender(config.hints.endpoint) as polite, sender(config.hints.endpoint) as flooder:
+        eventually(lambda: "yaw_rate_dps" in heard_after({"look": []}) and stage.report.hints.excess)
+        eventually(lambda: "speed_mps" in heard_after({"speed_mps": 9}))
+    stage.close()
+
+
 def test_nothing_listens_unless_configured():
     assert table.live_stages(Config()) == table.STAGES
 

@@ -33,7 +33,7 @@ from edge_app.stages.topics import Footage, Published
 from scripts.measure.observer import Observer
 from tests.pictures import approach, bgr, disc, scenery, write_video
 from tests.support import ROOT, free_port, json_lines, limits_in, signtrack
-from tests.test_cameras import PASSWORD, needs_gstreamer, needs_rtsp, rtsp_server
+from tests.test_cameras import ESCAPED_PASSWORD, PASSWORD, needs_gstreamer, needs_rtsp, rtsp_server
 
 START_NS = 10**12
 CODECS = {
@@ -136,15 +136,25 @@ def test_a_restarted_camera_resumes_a_recording_where_it_was(tmp_path):
 
 
 @pytest.mark.parametrize("encode", [False, True])
-def test_rotation_and_masks_come_from_the_recording_unless_given(tmp_path, encode):
+def test_rotation_comes_from_the_recording_unless_given_and_what_masks_hide_is_gone(tmp_path, encode):
     source = write_video(tmp_path / "turned.mp4", [bgr(scenery((160, 96)))] * 3, rotation=90)
     framing = {"rotation": 270, "masks": [(0, 0.5, 1, 0.5)]}
     record(source, tmp_path / "drives", camera=framing, encode=encode)
     seen = lumas(source, **framing)[2].astype(int)
     for given_now in ({}, framing):
-        assert np.abs(lumas(tmp_path / "drives", **given_now)[2] - seen).mean() <= 2 * encode
+        assert np.abs(lumas(tmp_path / "drives", **given_now)[2] - seen).mean() <= 2
     bare, original = lumas(tmp_path / "drives", rotation=0, masks=[])[2].astype(int), lumas(source)[2]
-    assert bare.shape == original.shape and np.array_equal(bare, original) != encode
+    hidden = np.rot90(bare)[len(seen) // 2 + 4 :]
+    assert bare.shape == original.shape and np.abs(hidden - 128).max() <= 2
+
+
+def test_only_its_owner_may_read_a_recording_and_it_names_its_version(tmp_path):
+    record(clip(tmp_path, frames=2), tmp_path)
+    (path,) = tmp_path.glob("*.mcap")
+    with path.open("rb") as file:
+        (metadata,) = make_reader(file).iter_metadata()
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert signtrack("--version").stdout == f"signtrack {metadata.metadata['version']}\n"
 
 
 def test_the_region_is_inherited_and_never_guessed_among_several(tmp_path):
@@ -300,7 +310,7 @@ def test_a_disk_that_takes_no_more_stops_the_recording_and_not_the_service(limit
     assert len(pictures_in(path)) == health["recording"]["frames"]
 
 
-def test_a_folder_that_cannot_be_recorded_in_is_named(limit_clip, tmp_path):
+def test_a_folder_that_cannot_be_recorded_in_is_named(limit_clip, limit_frames, tmp_path):
     (tmp_path / "file").touch()
     result = signtrack("run", "--source", limit_clip, "--record", tmp_path / "file")
     assert (result.returncode, result.stderr) == (
@@ -309,7 +319,7 @@ def test_a_folder_that_cannot_be_recorded_in_is_named(limit_clip, tmp_path):
     )
     rivals = []
     record(limit_clip, tmp_path, each=lambda frame: frame or rivals.append(record(limit_clip, tmp_path)))
-    assert (rivals[0].detail, rivals[0].dropped_frames) == ("another SignTrack is recording there", 54)
+    assert (rivals[0].detail, rivals[0].dropped_frames) == ("another SignTrack is recording there", len(limit_frames))
 
 
 @needs_gstreamer
@@ -329,9 +339,9 @@ def test_a_raw_camera_is_encoded_and_what_a_stalled_recorder_misses_is_counted(t
 @needs_rtsp
 def test_a_network_cameras_packets_are_kept_and_its_password_is_not(tmp_path):
     port = free_port()
-    source = f"rtsp://driver:{PASSWORD}@127.0.0.1:{port}/road"
+    source = f"rtsp://driver:{ESCAPED_PASSWORD}@127.0.0.1:{port}/road"
     with rtsp_server(port, 320), Observer("--source", source, "--record", tmp_path) as live:
         live.until("health", lambda health: health["recording"] and health["recording"]["frames"] > 10)
     (path,) = tmp_path.glob("*.mcap")
     assert {picture["format"] for picture in pictures_in(path)} == {"jpeg"} and len(lumas(path)) > 10
-    assert b"driver:***@" in path.read_bytes() and PASSWORD not in repr(opened(path)) + repr(path.read_bytes())
+    assert b"rtsp://***@" in path.read_bytes() and PASSWORD not in repr(opened(path)) + repr(path.read_bytes())

@@ -16,8 +16,9 @@ from edge_app.config import BudgetConfig, CameraConfig, Config
 from edge_app.errors import SignTrackError
 from edge_app.memory.ring import SLOTS, FrameRef, FrameRing
 from edge_app.memory.state import Report, SharedValue
-from edge_app.messages import TrackedWord
+from edge_app.messages import CameraHealth, TrackedWord
 from edge_app.picture import Picture
+from edge_app.runtime.condition import ConditionWatch
 from edge_app.runtime.mailbox import Mailbox
 from edge_app.runtime.replay import replay
 from edge_app.runtime.stalls import StallDetector
@@ -150,23 +151,77 @@ def test_supplied_pictures_are_pulled_one_at_a_time_and_answered_as_their_file_i
             assert len(pulled) == message.frame + 1
             assert np.array_equal(messages.picture(message).luma, pulled[-1].luma)
     from_file = replay(Config(camera=CameraConfig(source=str(limit_clip))))
-    assert len(frames) == 54 and frames == [message for message in from_file if message.topic == "frame"]
+    assert len(frames) == len(pulled) > SLOTS and frames == [
+        message for message in from_file if message.topic == "frame"
+    ]
     with pytest.raises(SignTrackError, match="no longer held"):
         messages.picture(frames[0])
     with pytest.raises(SignTrackError, match="times must rise"):
         list(replay(Config(), pictures=[(pulled[0], 5), (pulled[1], 5)]))
 
 
-def test_only_a_stage_that_is_ready_and_gets_no_cpu_is_excused():
-    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as spinner:
-        try:
-            stall_detector, process = StallDetector(), psutil.Process(spinner.pid)
-            eventually(lambda: process.cpu_times().user > 0.2)
-            assert stall_detector.is_healthy(spinner.pid, 1, 2.0, 0.6)
-            eventually(lambda: process.cpu_times().user > 0.7)
-            assert not stall_detector.is_healthy(spinner.pid, 1, 2.0, 0.6)
-            process.suspend()
-            eventually(lambda: process.status() == psutil.STATUS_STOPPED)
-            assert not StallDetector().is_healthy(spinner.pid, 1, 2.0, 0.6)
-        finally:
-            spinner.kill()
+@pytest.fixture
+def spinner():
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
+        yield psutil.Process(process.pid)
+        process.kill()
+
+
+def test_a_stage_that_gets_no_cpu_is_excused_and_so_is_busy_detection(spinner):
+    tracker, reader = StallDetector("every_frame"), StallDetector("detection")
+    assert tracker.is_healthy(spinner.pid, 1, 2.0) and reader.is_healthy(spinner.pid, 1, 2.0)
+    used_s = spinner.cpu_times().user
+    eventually(lambda: spinner.cpu_times().user > used_s + 1)
+    assert (tracker.is_healthy(spinner.pid, 1, 2.0), reader.is_healthy(spinner.pid, 1, 2.0)) == (False, True)
+    assert not reader.is_healthy(spinner.pid, 1, 11.0)
+
+
+def test_each_stall_doubles_the_patience_until_a_minute_goes_well(spinner):
+    spinner.suspend()
+    eventually(lambda: spinner.status() == psutil.STATUS_STOPPED)
+    stalls = StallDetector("detection")
+    assert [stalls.is_healthy(spinner.pid, 1, 5.0) for _ in range(4)] == [False, False, True, True]
+    assert stalls.is_healthy(spinner.pid, 62_000 * MS, 0.1) and not stalls.is_healthy(spinner.pid, 62_000 * MS, 2.0)
+
+
+@pytest.mark.parametrize(("lag_ms", "level"), [(200, 0), (600, 3), (None, 1)])
+def test_a_slow_camera_sheds_only_when_detection_is_slower(lag_ms, level):
+    governor = LoadGovernor()
+    for _ in range(3):
+        for _ in range(5):
+            governor.frame_answered(tracked=True)
+            if lag_ms:
+                governor.key_frame_examined(lag_ms * MS)
+        governor.review(all_running=True)
+    assert governor.level == level
+
+
+def test_the_watchdog_is_fed_unless_a_restart_could_help():
+    def status(camera="ok", dropped=0, beat_s=100, progress_s=0, starting=False, all_running=True):
+        reports = {
+            "publisher": Report(beat_ns=beat_s * 10**9, progress_ns=progress_s * 10**9),
+            "camera": Report(camera=CameraHealth(camera)),
+            "roi": Report(shed={"overwritten_frames": dropped}),
+        }
+        return ConditionWatch().status(reports, starting, all_running, 100)
+
+    assert status(progress_s=99) == "Answering frames"
+    assert status(starting=True) == "Blind: starting"
+    assert status("disconnected") == status("lagging") == "Blind: waiting for the camera"
+    assert status(dropped=1) == "Blind: overloaded"
+    assert status() is status(dropped=1, all_running=False) is status("disconnected", beat_s=90) is None
+
+
+def test_the_ring_takes_only_what_the_camera_needs_and_grows_for_a_forked_writer():
+    def write(frame, side):
+        picture = Picture.from_bgr(np.full((side, side, 3), 255, np.uint8))
+        ring.write(FrameRef(frame, 0, picture.size, 0), picture)
+
+    before = psutil.Process().memory_info().vms
+    ring = FrameRing(shared=True)
+    assert psutil.Process().memory_info().vms - before < 10**7
+    for frame, side in ((0, 8), (SLOTS, 600)):
+        writer = multiprocessing.get_context("fork").Process(target=write, args=(frame, side))
+        writer.start()
+        writer.join()
+        assert np.array_equal(ring.copy(ring.find(frame)).luma, np.full((side, side), 235))

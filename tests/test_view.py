@@ -147,20 +147,33 @@ def test_beyond_loopback_the_address_holds_a_secret(tmp_path):
         assert (get(url), get(url, "/"), get(url, "/updates")) == (200, 404, 404)
 
 
-def ask_as(user, groups, run, frame):
+def as_user(user, groups, work):
     reader, writer = os.pipe()
     if not (pid := os.fork()):
         try:
             os.setgroups(groups)
             os.setgid(user)
             os.setuid(user)
-            os.write(writer, json.dumps(PictureClient().ask(run, Wanted(frame, 16)).why).encode())
+            os.write(writer, json.dumps(work()).encode())
         finally:
             os._exit(0)
     os.waitpid(pid, 0)
     os.close(writer)
     with os.fdopen(reader) as answer:
         return json.load(answer)
+
+
+def ask_as(user, groups, run, frame):
+    return as_user(user, groups, lambda: PictureClient().ask(run, Wanted(frame, 16)).why)
+
+
+@needs(os.geteuid() == 0, "root, to be another user")
+def test_another_user_of_the_machine_is_turned_away(tmp_path, monkeypatch):
+    monkeypatch.setenv("SUDO_UID", "1234")
+    with viewer(f"ipc://{tmp_path}/events") as (url, _):
+        assert get(url) == 200
+        assert as_user(65534, [], lambda: [get(url), get(url, "/updates")]) == [403, 403]
+        assert as_user(1234, [], lambda: get(url)) == 200
 
 
 def test_pictures_are_for_those_who_may_open_the_camera_and_nonsense_harms_nothing(limit_clip):

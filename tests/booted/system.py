@@ -28,10 +28,10 @@ def run(*command, check=True, **options):
     return result
 
 
-def build(root, packages=PACKAGES):
-    """SIGNTRACK_BASE_SYSTEM names a folder in which to keep the bare system between runs."""
-    kept = os.environ.get("SIGNTRACK_BASE_SYSTEM")
-    base = Path(kept) if kept else root
+def build(root, name, packages=PACKAGES):
+    """SIGNTRACK_SYSTEMS names a folder in which to keep the bare systems between runs."""
+    kept = os.environ.get("SIGNTRACK_SYSTEMS")
+    base = Path(kept) / name if kept else root
     if not base.exists():
         suite = run("sh", "-c", ". /etc/os-release && echo $VERSION_CODENAME").stdout.strip()
         sources = next(path for path in _APT_SOURCES if path.exists())

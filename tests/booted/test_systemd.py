@@ -52,7 +52,7 @@ def add_drive(root):
 @pytest.fixture(scope="module")
 def vehicle(tmp_path_factory):
     root = tmp_path_factory.mktemp("vehicle") / "root"
-    build(root)
+    build(root, "base")
     add_old_release(root, tmp_path_factory.mktemp("old"))
     add_faulty_release(root)
     add_drive(root)
