@@ -1,5 +1,6 @@
 import json
 import platform
+import re
 import shutil
 
 import onnxruntime
@@ -13,6 +14,8 @@ from edge_app.hardware.cores import crash_cause
 from edge_app.hardware.machine import Machine, Sensors, identify, read_sensors
 from edge_app.hardware.profiles import configure, load_profile, pick, shipped_names
 from edge_app.inference import Model
+from edge_app.profiling.plan import make_plan
+from edge_app.profiling.trial import run_trial
 from scripts.measure.observer import Observer
 from tests.support import json_lines, signtrack
 
@@ -143,6 +146,13 @@ def test_tuning_writes_a_profile_for_this_machine(limit_clip, tmp_path):
     )
     assert profile.is_for(identify())
     assert "exists already" in signtrack(*options).stderr
+
+
+def test_a_very_slow_stage_is_given_less_work_and_not_killed_in_a_loop(limit_clip, tmp_path):
+    slow = (HW_PROFILES / "arm-4core.toml").read_text().replace('"aarch64"', '"imagined"')
+    (tmp_path / "slow.toml").write_text(re.sub(r"roi_slowdown = .*", "roi_slowdown = 100", slow))
+    health = run_trial(make_plan(None, str(tmp_path / "slow.toml"), str(limit_clip), None, 10, None), bool).health[-1]
+    assert health.shed_level > 1 and health.stages["roi"].restarts <= 1
 
 
 def test_profile_names_a_bad_source():

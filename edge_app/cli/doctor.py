@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,7 +30,7 @@ def _findings(path: Path | None, hw: str | None) -> Iterator[Finding]:
     if is_the_services and sandbox.is_available():
         yield from _in_the_sandbox(hw)
         return
-    if is_the_services and "RUNTIME_DIRECTORY" not in os.environ:
+    if is_the_services and not sandbox.is_inside():
         yield Finding("sandbox", "warning", "these checks ran outside the service's sandbox", "sudo signtrack doctor")
     yield from check_up(_CONFIG if is_the_services else path, hw)
 

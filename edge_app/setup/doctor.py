@@ -25,6 +25,7 @@ from edge_app.hardware import cores
 from edge_app.hardware.machine import identify
 from edge_app.hardware.profiles import configure
 from edge_app.messages import HealthMessage
+from edge_app.setup import sandbox
 
 _RIVALS = {
     "onnxruntime": ("onnxruntime", "onnxruntime-gpu"),
@@ -113,11 +114,11 @@ def _device(path: Path) -> None:
 
 @functools.cache
 def _service_health(endpoint: str) -> HealthMessage | None:
-    """None unless a service is running on this endpoint."""
+    """None unless the installed service is being checked, and is running."""
     from edge_app.runtime.instance import is_claimed
     from edge_app.setup import running
 
-    if not is_claimed(endpoint):
+    if not (sandbox.is_inside() and is_claimed(endpoint)):
         return None
     return next(filter(running.has_settled, filter(None, running.health_reports(endpoint, _SERVICE_ANSWER_S))), None)
 
@@ -183,7 +184,10 @@ def _endpoint(config: Config) -> str:
     from edge_app.runtime.paths import check_service_paths
 
     if is_claimed(config.publish.endpoint):
-        return f"{config.publish.endpoint} belongs to a running SignTrack"
+        taken = f"a running SignTrack is publishing on {config.publish.endpoint}"
+        if sandbox.is_inside():
+            return taken
+        raise CheckError(taken, "none, if that is the service; it may also be holding the camera", "warning")
     with claim(config.publish.endpoint):
         check_service_paths(config)
         PubSocket(config.publish.endpoint).close()

@@ -34,6 +34,10 @@ def systemctl(*arguments: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(["systemctl", *arguments], capture_output=True, text=True, check=False)
 
 
+def is_inside() -> bool:
+    return os.environ.get("RUNTIME_DIRECTORY") == "/run/signtrack"
+
+
 def is_available() -> bool:
     return os.geteuid() == 0 and _RUNTIME_UNITS.is_dir() and systemctl("cat", SERVICE).returncode == 0
 

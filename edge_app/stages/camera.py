@@ -98,7 +98,8 @@ class CameraStage(Stage):
         self._silent_s = self._silent_s + _WAIT_S if item is None else 0.0
         if self._silent_s > _HUNG_TIMEOUTS * self.config.camera.timeout_s + _HUNG_EXTRA_S:
             raise RuntimeError("the camera's driver is not responding")  # only a new process gets out of it
-        if self._silent_s > self.config.camera.timeout_s and self._from_camera and self.report.camera.state == "ok":
+        was_delivering = self._from_camera and self.report.camera.state not in ("connecting", "disconnected", "lagging")
+        if was_delivering and self._silent_s > self.config.camera.timeout_s:  # the reader may be stuck in the driver
             self._describe(state="disconnected", detail=silence(self.config.camera))
         if isinstance(item, Outage):
             self._describe(state=item.state, detail=item.cause, reconnects=self.report.camera.reconnects + 1)

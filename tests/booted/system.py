@@ -28,17 +28,28 @@ def run(*command, check=True, **options):
     return result
 
 
+@contextmanager
+def in_memory(folder):
+    """A system is some 3 GB of small files, which a disk can take minutes to write and to remove."""
+    folder.mkdir()
+    run("mount", "-t", "tmpfs", "-o", "size=6G,mode=755", "tmpfs", folder)
+    try:
+        yield folder
+    finally:
+        run("umount", "--lazy", folder)
+
+
 def build(root, name, packages=PACKAGES):
     """SIGNTRACK_SYSTEMS names a folder in which to keep the bare systems between runs."""
     kept = os.environ.get("SIGNTRACK_SYSTEMS")
     base = Path(kept) / name if kept else root
-    if not base.exists():
+    if not (base / "etc").exists():
         suite = run("sh", "-c", ". /etc/os-release && echo $VERSION_CODENAME").stdout.strip()
         sources = next(path for path in _APT_SOURCES if path.exists())
         options = "--variant=apt", "--dpkgopt=force-unsafe-io", '--aptopt=Acquire::Retries "3"'
         run("mmdebstrap", *options, f"--include={','.join(packages)}", suite, base, sources)
     if kept:
-        run("cp", "-a", base, root)
+        run("cp", "-a", "--no-target-directory", base, root)
     run(
         "bash",
         ROOT / "scripts/install.sh",

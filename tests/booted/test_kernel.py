@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.booted.system import PACKAGES, build, run
+from tests.booted.system import PACKAGES, build, in_memory, run
 
 KERNEL_PACKAGES = ("linux-image-amd64", "udev", "kmod", "v4l-utils")
 # The emulated CPU is not this one, and compiling for it there would take minutes.
@@ -55,9 +55,15 @@ def make_disk(root, disk):
     run("mke2fs", "-q", "-t", "ext4", "-d", root, disk, "4G")
 
 
+@pytest.fixture
+def folder(tmp_path):
+    with in_memory(tmp_path / "machine") as path:
+        yield path
+
+
 @pytest.mark.timeout(2400)
-def test_the_service_outlives_every_fault_of_its_camera_and_its_bus(tmp_path):
-    root, disk, console = tmp_path / "root", tmp_path / "disk", tmp_path / "console"
+def test_the_service_outlives_every_fault_of_its_camera_and_its_bus(folder, tmp_path):
+    root, disk, console = folder / "root", folder / "disk", tmp_path / "console"
     make_disk(root, disk)
     (kernel,), (initrd,) = root.glob("boot/vmlinuz-*"), root.glob("boot/initrd.img-*")
     arguments = (

@@ -13,7 +13,7 @@ import pytest
 
 from edge_app.assets import DEMO_DRIVE
 from edge_app.camera.files import play
-from tests.booted.system import PATIENCE_S, Container, build, run
+from tests.booted.system import PATIENCE_S, Container, build, in_memory, run
 from tests.support import ROOT, eventually
 
 pytestmark = pytest.mark.timeout(900)
@@ -51,19 +51,18 @@ def add_drive(root):
 
 @pytest.fixture(scope="module")
 def vehicle(tmp_path_factory):
-    root = tmp_path_factory.mktemp("vehicle") / "root"
-    build(root, "base")
-    add_old_release(root, tmp_path_factory.mktemp("old"))
-    add_faulty_release(root)
-    add_drive(root)
-    run("chmod", "-R", "a+rX", root / "srv")
-    container = Container(root)
-    try:
-        container.boot()
-        yield container
-    finally:
-        container.shut_down()
-        shutil.rmtree(root, ignore_errors=True)
+    with in_memory(tmp_path_factory.mktemp("vehicle") / "root") as root:
+        build(root, "base")
+        add_old_release(root, tmp_path_factory.mktemp("old"))
+        add_faulty_release(root)
+        add_drive(root)
+        run("chmod", "-R", "a+rX", root / "srv")
+        container = Container(root)
+        try:
+            container.boot()
+            yield container
+        finally:
+            container.shut_down()
 
 
 def configure(vehicle, text):
