@@ -43,7 +43,7 @@ def test_no_other_address_is_tried_and_the_home_folder_is_left_alone(entry, tmp_
     write_video(tmp_path / "clip.mp4", [bgr(scenery())] * 10)
     loopback_only = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
     traced = ["strace", "-f", "--seccomp-bpf", "-o", trace, "-e", "trace=bind,connect,sendto,sendmsg,sendmmsg"]
-    # Nothing inherited: this process has switched telemetry off, and ONNX Runtime also keeps quiet where CI is set.
+    # Little is inherited, as this process has itself switched telemetry off.
     env = {"PATH": os.environ["PATH"], "HOME": str(home), "PYTHONPATH": str(ROOT)}
     command = [*loopback_only, *traced, sys.executable, *ENTRY_POINTS[entry]]
     result = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, check=False)

@@ -133,11 +133,12 @@ def frames_that_nobody_took_do_not_pile_up():
 def an_adapter_that_cannot_restart_still_comes_up():
     far, near = pty.openpty()
     fcntl.ioctl(near, termios.TIOCSETD, struct.pack("i", N_SLCAN))
+    adapter = subprocess.Popen(["cat"], stdin=far, stdout=subprocess.DEVNULL)  # the driver waits to be read
     shell("systemctl start signtrack-can@can0")
     (link,) = json.loads(shell("ip -details -json link show can0"))
     print(f"  restart-ms is {link['linkinfo']['info_data']['restart_ms']}")
     assert "UP" in link["flags"], link
-    os.close(far)
+    adapter.kill()
 
 
 def the_service_was_never_restarted():
