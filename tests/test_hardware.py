@@ -2,6 +2,8 @@ import json
 import platform
 import re
 import shutil
+import subprocess
+import sys
 
 import onnxruntime
 import pytest
@@ -56,6 +58,12 @@ def test_cores_that_are_switched_off_are_named_for_the_runtimes_that_crash(tmp_p
     assert crash_cause(frugal, "1.23.0").endswith("cores switched off, and 2 are off")
     assert crash_cause(frugal, "1.27.0") is crash_cause(whole, "1.23.0") is None
     assert crash_cause(Machine("x86_64", 2, cores_off=2), "1.23.0") is None
+
+
+def test_whatever_names_that_crash_gets_there_without_importing_the_runtime():
+    modules = "edge_app.cli.app, edge_app.cli.doctor, edge_app.cli.live, edge_app.setup.installation"
+    script = f"import sys, {modules}; print('onnxruntime' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 def test_other_machines():
