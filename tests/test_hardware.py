@@ -1,6 +1,9 @@
 import json
 import platform
+import re
 import shutil
+import subprocess
+import sys
 
 import onnxruntime
 import pytest
@@ -9,9 +12,12 @@ from edge_app.assets import HW_PROFILES, MODELS
 from edge_app.config import Config, InferenceConfig
 from edge_app.errors import SignTrackError
 from edge_app.hardware import gpu
+from edge_app.hardware.cores import crash_cause
 from edge_app.hardware.machine import Machine, Sensors, identify, read_sensors
 from edge_app.hardware.profiles import configure, load_profile, pick, shipped_names
 from edge_app.inference import Model
+from edge_app.profiling.plan import make_plan
+from edge_app.profiling.trial import run_trial
 from scripts.measure.observer import Observer
 from tests.support import json_lines, signtrack
 
@@ -28,7 +34,7 @@ def lay_out(root, files):
 
 
 def test_shipped_profiles_place_stages_on_cores_that_they_have():
-    assert len(shipped_names()) == 6
+    assert len(shipped_names()) == 7
     for profile in map(load_profile, shipped_names()):
         assert max(profile.placement.every_frame + profile.placement.detection, default=0) < profile.board.cores
 
@@ -45,7 +51,23 @@ def test_a_jetson_is_known_by_its_module_and_the_name_of_its_mode(tmp_path, mode
     assert pick(identify(lay_out(tmp_path, files))) == name
 
 
+def test_cores_that_are_switched_off_are_named_for_the_runtimes_that_crash(tmp_path):
+    files = {"proc/device-tree/compatible": "p3767-0005", "sys/devices/system/cpu/present": "0-5\n"}
+    frugal = identify(lay_out(tmp_path, files | {"sys/devices/system/cpu/online": "0-2,4\n"}))
+    whole = identify(lay_out(tmp_path, files | {"sys/devices/system/cpu/online": "0-5\n"}))
+    assert crash_cause(frugal, "1.23.0").endswith("cores switched off, and 2 are off")
+    assert crash_cause(frugal, "1.27.0") is crash_cause(whole, "1.23.0") is None
+    assert crash_cause(Machine("x86_64", 2, cores_off=2), "1.23.0") is None
+
+
+def test_whatever_names_that_crash_gets_there_without_importing_the_runtime():
+    modules = "edge_app.cli.app, edge_app.cli.doctor, edge_app.cli.live, edge_app.setup.installation"
+    script = f"import sys, {modules}; print('onnxruntime' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
 def test_other_machines():
+    assert pick(Machine("aarch64", 12, "p3701-0000", "MAXN")) == "agx-orin-devkit"
     assert pick(Machine("aarch64", 8, "p3701-0005", "MAXN")) == "agx-orin"
     assert (pick(Machine("aarch64", 4)), pick(Machine("x86_64", 16))) == ("arm-4core", "x86-2core")
     with pytest.raises(SignTrackError, match=r"no hardware profile 'orin'.*orin-nx"):
@@ -132,6 +154,13 @@ def test_tuning_writes_a_profile_for_this_machine(limit_clip, tmp_path):
     )
     assert profile.is_for(identify())
     assert "exists already" in signtrack(*options).stderr
+
+
+def test_a_very_slow_stage_is_given_less_work_and_not_killed_in_a_loop(limit_clip, tmp_path):
+    slow = (HW_PROFILES / "arm-4core.toml").read_text().replace('"aarch64"', '"imagined"')
+    (tmp_path / "slow.toml").write_text(re.sub(r"roi_slowdown = .*", "roi_slowdown = 100", slow))
+    health = run_trial(make_plan(None, str(tmp_path / "slow.toml"), str(limit_clip), None, 10, None), bool).health[-1]
+    assert health.shed_level > 1 and health.stages["roi"].restarts <= 1
 
 
 def test_profile_names_a_bad_source():
