@@ -114,8 +114,8 @@ def test_limit_signs_and_heartbeat_reach_both_buses_and_survive_an_ignition_cycl
 
 @pytest.mark.parametrize(("cut", "state"), [(None, "remembered"), (21, "unknown")], ids=["format 1", "damaged"])
 def test_stored_limits(limit_clip, tmp_path, cut, state):
-    saved = '{"format":1,"value":50,"unit":"km/h","age_s":7,"expires_in_s":800,"boot_id":"x","uptime_s":9,"wall_clock_s":%d}'
-    (tmp_path / "limit.json").write_text((saved % (time.time() - 3600))[:cut])
+    saved = '{"format":1,"value":50,"unit":"km/h","age_s":7,"expires_in_s":800,"boot_id":"x","uptime_s":9,'
+    (tmp_path / "limit.json").write_text(f'{saved}"wall_clock_s":{time.time() - 3600}}}'[:cut])
     with Observer("--source", limit_clip, env=os.environ | {"STATE_DIRECTORY": str(tmp_path)}) as observer:
         limit = observer.until("limit")
     assert limit["state"] == state and (limit["age_s"] or 3607) >= 3607

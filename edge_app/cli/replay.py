@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from edge_app.camera_address import shown
 from edge_app.cli import text
 from edge_app.cli.desk import with_threads
 from edge_app.config import Config
@@ -92,16 +93,16 @@ class _Report:
 
 
 class _Progress:
-    def __init__(self, drives: Sequence[str], shown: bool) -> None:
-        self._drives, self._shown, self._done = drives, shown, 0
-        if shown:
+    def __init__(self, drives: Sequence[str], is_shown: bool) -> None:
+        self._drives, self._shown, self._done = drives, is_shown, 0
+        if is_shown:
             text.note(f"drives to replay: {len(drives)}")
 
     def finished(self, index: int, outcome: Outcome) -> None:
         self._done += 1
         if self._shown:
             state = "failed" if outcome.error else "skipped, done before" if outcome.skipped else "done"
-            text.note(f"[{self._done}/{len(self._drives)}] {self._drives[index]}: {state}")
+            text.note(f"[{self._done}/{len(self._drives)}] {shown(self._drives[index])}: {state}")
 
 
 def _here(drives: Sequence[str], jobs: Sequence[Job], report: _Report, progress: _Progress) -> None:

@@ -32,7 +32,7 @@ _RIVALS = {
     "cv2": ("opencv-python-headless", "opencv-python", "opencv-contrib-python", "opencv-contrib-python-headless"),
 }
 """Packages that write the same folder."""
-_MODELS = ("roi", "sign_face", "validator", "reader")
+_MODELS = ("roi", "sign_face", "post", "validator", "face_validator", "reader")
 _LEAST_FREE_MB = 200
 _SERVICE_ANSWER_S = 15.0
 
