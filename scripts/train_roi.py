@@ -33,9 +33,8 @@ def train(job: Job) -> None:
         return roi_targets.losses(*loop.forward_bf16(net, luma, chroma), *truth)
 
     net = loop.fit(RoiNet, batch_loss, job)
-    loop.export(
-        net, loop.plane_feeds(pool, 64), ["words", "signs"], {0: "batch", 2: "height", 3: "width"}, job.candidate
-    )
+    free_axes = {0: "batch", 2: "height", 3: "width"}
+    loop.export(net, loop.plane_feeds(pool, 64), ["words", "signs"], free_axes, job.candidate, job.start_from)
 
 
 if __name__ == "__main__":

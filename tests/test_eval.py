@@ -14,12 +14,12 @@ from msgspec import convert
 
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
-from edge_app.evaluation.clips import score_clips
+from edge_app.evaluation.clips import clip_figures, judge_clip, score_clips
 from edge_app.evaluation.labels import ClipLabel, StillLabel
 from edge_app.evaluation.running import measure
 from edge_app.evaluation.sets import load_set
 from edge_app.evaluation.stills import score_stills
-from edge_app.messages import FrameMessage, Still
+from edge_app.messages import FrameMessage, LimitMessage, Still
 from edge_app.vision.faces import Face
 from tests.pictures import approach, disc, lettering, roadside, scenery, write_video
 from tests.support import json_lines, needs, signtrack
@@ -133,6 +133,50 @@ def test_the_truth_scores_one_and_losing_a_picture_raises_neither_recall_nor_f(c
     whole, lacking = on_stills(*pairs), on_stills((pairs[0][0], None), *pairs[1:])
     assert (lacking["unanswered"], lacking["words"]) == (1, whole["words"])
     assert all(0 <= lacking[name] <= whole[name] <= 1 for name in ("box_f", "box_recall", "read_recall"))
+
+
+@pytest.mark.parametrize(
+    ("labelled", "found", "right", "wrong"),
+    [(["wet"], ["unread_plaque"], 1, 0), (["wet"], [], 0, 1), ([], ["times"], 0, 0), (None, ["times"], 1, 0)],
+    ids=["kept", "lost", "gained", "not judged"],
+)
+def test_conditions(labelled, found, right, wrong):
+    figures = on_stills(({"signs": [sign(80, conditions=labelled)]}, {"signs": [sign(80, conditions=found)]}))
+    has(figures, signs_right=right, wrong_limits=wrong)
+
+
+def test_a_sign_of_an_absent_kind_is_false():
+    found = [sign(None, kind="stop"), sign(None, THERE, "yield")]
+    has(on_stills(({"signs": [], "absent": ["stop"]}, {"signs": found})), false_signs=1)
+
+
+def in_force(label, *values):
+    limits = [LimitMessage(state="known" if value else "unknown", value=value, unit="km/h") for value in values]
+    return clip_figures(judge_clip(convert(label, ClipLabel), published(*[{}] * len(values)), limits))
+
+
+@pytest.mark.parametrize(
+    ("values", "verdict"),
+    [((80, 50), "right"), ((80, None), "safe"), ((80, 80), "wrong"), ((30, 50), "wrong")],
+)
+def test_a_case(values, verdict):
+    label = {"after": [[50, "km/h"], None], "allowed": [[80, "km/h"], [50, "km/h"]]}
+    has(in_force(label, *values), cases=1, **{f"cases_{verdict}": 1})
+
+
+def test_the_shares_of_a_drive_with_the_right_limit_none_and_a_wrong_one():
+    stretches = [{"from_frame": 2, "limit": [80, "km/h"]}, {"from_frame": 6, "limit": [50, "km/h"]}]
+    figures = in_force({"in_force": stretches, "slack_frames": 1}, None, 80, 80, 80, None, 80, 80, 80, 50, 50)
+    has(figures, limit_right=0.7, limit_none=0.2, limit_wrong=0.1)
+
+
+def test_cases_are_one_file_and_replay_prints_the_limit_that_they_are_judged_by(tmp_path):
+    write_video(tmp_path / "a.mp4", approach(disc(80)))
+    case = {"video": "a.mp4", "region": "DE", "after": [[80, "km/h"]], "allowed": [[80, "km/h"]]}
+    (tmp_path / "labels.jsonl").write_text(json.dumps(case))
+    has(json_lines(signtrack("eval", "--json", tmp_path))[-1], cases_right=1, limit_wrong=0)
+    frames = json_lines(signtrack("replay", "--json", "--region", "DE", tmp_path / "a.mp4"))
+    assert (frames[0]["limit"]["reason"], frames[-1]["limit"]["value"]) == ("no_sign_yet", 80)
 
 
 def test_a_drive_counts_last_spellings_and_lasting_false_ones():

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from edge_app.countries import country_code, speed_unit
 from edge_app.errors import SignTrackError
+from edge_app.messages import Measure
 from edge_app.signs.meaning import Interpreter, says_something
 from edge_app.signs.plaques import with_marks_read
 from edge_app.signs.rules import load_rules
@@ -294,3 +295,19 @@ def test_a_pattern_that_would_mislead_is_refused_by_name(tmp_path, line, cause):
 def test_a_pattern_may_have_flags(tmp_path):
     (tmp_path / "rules.toml").write_text("[conditions]\nschool = '(?i)skole'\n")
     assert signs(board("SKOLE|SPEED|LIMIT|20"), rules=[tmp_path / "rules.toml"])[0].conditions == ["school"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "face", "expected"),
+    [
+        ("3,60 m", Face.HEIGHT_LIMIT, Measure(3.6, "m")),
+        ("12'-6\"", Face.HEIGHT_LIMIT, Measure(12.5, "ft")),
+        ("7.5t", Face.WEIGHT_LIMIT, Measure(7.5, "t")),
+        ("20 t", Face.ROUND_LIMIT, Measure(20, "t")),
+        ("WEIGHT|LIMIT|10|TONS", None, Measure(10, "ton")),
+        ("2,1m", Face.WIDTH_LIMIT, Measure(2.1, "m")),
+        ("38m", Face.HEIGHT_LIMIT, None),
+    ],
+)
+def test_a_size_or_weight_limit_carries_its_figure_if_that_is_plausible(lines, face, expected):
+    assert [(sign.measure, sign.value) for sign in signs(board(lines, face))] == [(expected, None)]

@@ -9,6 +9,8 @@ from onnx import numpy_helper
 from edge_app.assets import MODELS, int8_twin
 from edge_app.errors import SignTrackError
 from edge_app.inference import Model, load_on_cpu
+from edge_app.vision.faces import Face
+from scripts.rendering import lettering, vocabulary
 from scripts.training.datasets import Corpus
 from scripts.training.job import Job
 from tests.pictures import disc, roadside
@@ -52,6 +54,24 @@ def test_a_worse_model_replaces_the_current_one_only_when_told_to(data, tmp_path
         shutil.copy(path, better.workshop)
     better.deliver()
     assert (folder / "roi.onnx").read_bytes() == (MODELS / "roi.onnx").read_bytes()
+
+
+def test_a_model_that_does_as_well_on_the_users_pictures_but_has_forgotten_the_rest_is_refused(data, tmp_path):
+    job, model = Job("sign_face", Corpus([data / "mine"]), tmp_path / "models"), onnx.load(MODELS / "sign_face.onnx")
+    bias = next(tensor for tensor in model.graph.initializer if tensor.name == "head_face.bias")
+    forgetful = numpy_helper.to_array(bias) - 99 * (np.arange(len(Face)) == Face.NO_ENTRY)
+    bias.CopyFrom(numpy_helper.from_array(forgetful.astype(np.float32), bias.name))
+    onnx.save(model, job.candidate)
+    with pytest.raises(SignTrackError, match="has forgotten"):
+        job.deliver()
+
+
+def test_a_missing_font_or_word_list_is_named(monkeypatch, tmp_path):
+    with pytest.raises(SignTrackError, match="no 'nosuch' fonts"):
+        lettering.font_paths("nosuch")
+    monkeypatch.setattr(vocabulary, "DICTIONARY", tmp_path / "words")
+    with pytest.raises(SignTrackError, match="no word list"):
+        vocabulary.dictionary.__wrapped__()
 
 
 def test_free_only_uses_no_research_data_shipped_model_or_other_checkpoint(data, tmp_path):

@@ -50,6 +50,8 @@ def _sure_face(panel: Panel) -> Face | None:
     sign = panel.sign
     if sign is None:
         return None
+    if sign.face is Face.STOP and panel.spelling(_SURE_WORD) == "STOP":  # the reader is a second opinion
+        return sign.face
     return sign.face if sign.face_confidence >= _SURE_OF.get(sign.face, _SURE_FACE) else None
 
 

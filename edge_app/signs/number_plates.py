@@ -38,7 +38,8 @@ def _plates_in(panel: Panel) -> list[Box]:
     """By its face, or by the pattern of a line that is not on a guide sign."""
     face = panel.sign.face if panel.sign else None
     if panel.sign and face is Face.NUMBER_PLATE and panel.sign.face_confidence >= _SURE_PLATE:
-        return [] if _SIGN_WORDING.search(panel.text) or panel.text.replace(" ", "").isalpha() else [panel.box]
+        is_wording = _SIGN_WORDING.search(panel.text) or (panel.text and not any(map(str.isdigit, panel.text)))
+        return [] if is_wording else [panel.box]
     if (
         not panel.words
         or (panel.sign and panel.sign.marks is not None)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from edge_app.geometry import Box, area, centre, covered, grow, shared_area, shared_height, shared_width
+from edge_app.geometry import Box, centre, covered, grow, shared_height, shared_width
 from edge_app.signs.panels import Panel, find_panels, in_reading_order, written_number
 from edge_app.vision.colour import colour_name, same_paint
 from edge_app.vision.faces import WRITTEN_MARKS, Face
@@ -17,6 +17,8 @@ _IN_A_MARK = 0.4
 """The share of a word that must lie in a mark. The net's cells are coarse."""
 _WORD_REACH_HEIGHTS = 0.45
 """A mark takes in the gaps between its words and lines."""
+_MARK_OVERHANG = 0.07
+"""Half a cell, in face sizes."""
 _MARK_READ = 0.7
 """The share of a mark that read words must cover. A missed line of two leaves more than the rest."""
 _PLATE_ASPECT = 1.3
@@ -44,11 +46,14 @@ def _words_in(box: Box, words: Sequence[WordRegion]) -> list[WordRegion]:
 def _read(mark: MarkRegion, sign: SignRegion, panels: Sequence[Panel]) -> MarkRegion:
     """The mark with its text, if all of it is read."""
     box = mark.box_on(sign.box)
+    print_itself = grow(
+        box, *(-min(_MARK_OVERHANG * side, marked / 4) for side, marked in zip(sign.box[2:], box[2:], strict=True))
+    )
     inside = _words_in(box, [word for panel in panels for word in panel.words])
     if mark.kind not in WRITTEN_MARKS or not inside or not all(word.text for word in inside):
         return mark
     reaches = (grow(word.outline, *[_WORD_REACH_HEIGHTS * word.box[3]] * 2) for word in inside)
-    if sum(shared_area(box, reach) for reach in reaches) < _MARK_READ * area(box):
+    if sum(covered(print_itself, reach) for reach in reaches) < _MARK_READ:
         return mark
     # A mark may take in only some lines of a plate, and END SCHOOL ZONE is not SCHOOL ZONE.
     plates = [panel for panel in panels if panel.sign is not sign and any(word in inside for word in panel.words)]

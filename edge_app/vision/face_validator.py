@@ -23,6 +23,8 @@ _RED_WEIGHT = 0.6
 _LEAST_MARGIN = -1.0
 """The SVM is the weaker judge, so it overrules the net only when it is well against."""
 _OVERRULED_CONFIDENCE = 0.3
+_AGREEING_MARGIN, _DOUBT_LEFT = 0.0, 0.25
+"""Where it agrees outright, only this share of the net's doubt remains."""
 
 
 @njit(cache=True, fastmath=True)
@@ -47,6 +49,9 @@ def validate_face(svm: Model, picture: Picture, sign: SignRegion) -> SignRegion:
     if sign.face not in VALIDATED_FACES:
         return sign
     margins = svm(describe_face(face_patch(picture, sign.box))[None])[0][0]
-    if margins[VALIDATED_FACES.index(sign.face)] >= _LEAST_MARGIN:
-        return sign
-    return replace(sign, face_confidence=min(sign.face_confidence, _OVERRULED_CONFIDENCE))
+    margin = margins[VALIDATED_FACES.index(sign.face)]
+    if margin < _LEAST_MARGIN:
+        return replace(sign, face_confidence=min(sign.face_confidence, _OVERRULED_CONFIDENCE))
+    if margin > _AGREEING_MARGIN:
+        return replace(sign, face_confidence=1 - _DOUBT_LEFT * (1 - sign.face_confidence))
+    return sign

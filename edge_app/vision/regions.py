@@ -46,6 +46,9 @@ _WANTED_ZOOM = 2.5
 _WORD_BELIEF, _SURE_WORD = 0.45, 0.85
 _LIKELY_SIGN = 0.85
 """The least sum of the two nets' beliefs."""
+_CLOSER_BELIEF = 0.3
+_SAME_SIGN_IOU, _APART_IOU = 0.4, 0.3
+_TIGHTER = 0.04
 _WORTH_A_SEARCH, _SEARCHED_SIGN_PX = 0.3, 19.0
 """The belief that a face may set a limit, and the size from which its plates can be made out."""
 _READABLE_PLATE_SIGN_PX = 28.0
@@ -105,7 +108,7 @@ def _is_a_block(coarse: WordRegion, finer: Sequence[WordRegion]) -> bool:
 def _distinct_signs(signs: Iterable[Boxed]) -> list[Boxed]:
     kept: list[Boxed] = []
     for sign in signs:
-        if all(iou(sign.box, other.box) < 0.4 for other in kept):
+        if all(iou(sign.box, other.box) < _SAME_SIGN_IOU for other in kept):
             kept.append(sign)
     return kept
 
@@ -119,7 +122,7 @@ def _deserves_care(sign: SignRegion) -> bool:
 def _matters(sign: SignRegion, signs: Sequence[SignRegion]) -> bool:
     """A board or a symbol means nothing by its face, unless it might be a limit or be on a limit's post."""
     return (
-        sign.face not in (Face.LETTERED_PANEL, Face.SYMBOL)
+        sign.face not in (Face.SIGN_BACK, Face.LETTERED_PANEL, Face.SYMBOL)
         or sign.number_confidence > 0.6
         or any(other.face in LIMIT_FACES and shared_area(sign.box, look_at_sign(other.box).box) for other in signs)
     )
@@ -186,10 +189,17 @@ class RegionFinder:
             for w in sighting.words
             if not any(covered(w.box, box) > 0.9 for box in seen) or w.box[3] * zoom >= _CLEAR_WORD_PX
         ]
-        refined = [next((c for c in closer.signs if c.belief > 0.3 and iou(c.box, s.box) > 0.4), None) for s in signs]
-        again = iter(classify_faces(self._sign_face, picture, [c.box for c in refined if c]))
-        signs = [next(again) if better else sign for sign, better in zip(signs, refined, strict=True)]
-        plaques = [c for c in closer.signs if c.belief > 0.3 and all(iou(c.box, s.box) < 0.3 for s in signs)]
+        refined = [
+            next((c for c in closer.signs if c.belief > _CLOSER_BELIEF and iou(c.box, s.box) > _SAME_SIGN_IOU), None)
+            for s in signs
+        ]
+        signs = [
+            classify_framings(self._sign_face, picture, [better.box, sign.box]) if better else sign
+            for sign, better in zip(signs, refined, strict=True)
+        ]
+        plaques = [
+            c for c in closer.signs if c.belief > _CLOSER_BELIEF and all(iou(c.box, s.box) < _APART_IOU for s in signs)
+        ]
         signs = [s for s in signs if s.face is not Face.NOT_A_SIGN] + self._faces(picture, _distinct_signs(plaques))
         return self._findings(picture, [*closer.words, *unchecked], signs, limits)
 
@@ -245,8 +255,8 @@ class RegionFinder:
 
     def _reframed(self, picture: Picture, sign: SignRegion) -> SignRegion:
         found = self._look(picture, frame_sign(sign.box)).signs
-        box = max((c for c in found if iou(c.box, sign.box) > 0.3), key=lambda c: c.belief, default=sign).box
-        framings = [box, grow(box, 0.04 * box[2], 0.04 * box[3]), grow(box, -0.04 * box[2], -0.04 * box[3])]
+        box = max((c for c in found if iou(c.box, sign.box) > _SAME_SIGN_IOU), key=lambda c: c.belief, default=sign).box
+        framings = [box, sign.box, grow(box, -_TIGHTER * box[2], -_TIGHTER * box[3])]
         return classify_framings(self._sign_face, picture, framings)
 
     def _faces(self, picture: Picture, candidates: list[Candidate]) -> list[SignRegion]:

@@ -80,7 +80,11 @@ def ring(rng: Random, face: Face, value: int | None = None, ground: Colour | Non
 def write_on_disc(rng: Random, sprite: Sprite, text: str, ink: Colour, lift: float = 0.0) -> None:
     height = SIZE * rng.uniform(0.31, 0.5) * (0.9 if len(text) > 2 else 1) * (0.88 if lift else 1)
     width = SIZE * (rng.uniform(0.58, 0.72) if len(text) > 2 else rng.uniform(0.46, 0.64))
-    font, tracking, bold = pick_sign_font(rng, 0.4), rng.uniform(-0.02, 0.12), rng.choice((0, 0, 1, 2, 3))
+    font, tracking, bold = (
+        pick_sign_font(rng, 0.4),
+        rng.uniform(-0.02, 0.12 if rng.random() < 0.8 else 0.3),
+        rng.choice((0, 0, 1, 2, 3)),
+    )
     sprite.write(text, font, (MID, MID - lift), height, width, ink, tracking, thicken_px=bold)
 
 

@@ -77,8 +77,8 @@ def no_entry(rng: Random) -> Sprite:
     bar = paint(rng, "yellow") if style > 0.9 else white
     sprite.disc(MID, MID, MID, rng.choice((bar, bar, paint(rng, "grey"))))
     sprite.disc(MID, MID, MID - rng.uniform(0, 5), paint(rng, *["red"] * 8, "faded"))
-    end = rng.uniform(9, 24)
-    sprite.stroke((end, MID), (SIZE - end, MID), rng.uniform(16, 32), bar)
+    end = rng.uniform(7, 24)
+    sprite.stroke((end, MID), (SIZE - end, MID), rng.uniform(14, 34), bar)
     if style < 0.25:
         above, below = rng.choice((("DO NOT", "ENTER"), ("DO NOT", "ENTER"), ("NO", "ENTRY"), ("진입", "금지")))
         write_any_script(rng, sprite, above, (MID, 34), 17, 80, white)
@@ -101,7 +101,11 @@ def _write_measure(
     """The unit, and often the decimals, are set smaller than the whole number."""
     font, ink = pick_sign_font(rng, 0.4), paint(rng, *["black"] * 9, "blue")
     whole = number.replace(",", ".").split(".")[0]
-    parts = [(whole, 1.0), (number[len(whole) :], rng.choice((1.0, 1.0, 0.65, 0.5))), (unit, rng.uniform(0.33, 1))]
+    parts = [
+        (whole, 1.0),
+        (number[len(whole) :], rng.choice((1.0, 1.0, 0.65, 0.5))),
+        (unit, rng.triangular(0.27, 1, 0.35)),
+    ]
     parts = [(text, share) for text, share in parts if text]
     spans = np.array([(len(text) - 0.55 * (text[0] in ".,") + 0.35 * (text == "m")) * share for text, share in parts])
     spans *= min(cap_px * 0.75, width / spans.sum())
@@ -114,8 +118,8 @@ def _write_measure(
 
 def _arrowheads(rng: Random, sprite: Sprite, headings: tuple[int, int]) -> None:
     for heading in headings:
-        centre = MID - rng.uniform(39, 44) * np.array([np.cos(np.radians(heading)), np.sin(np.radians(heading))])
-        sprite.polygon(regular_polygon(*centre, rng.uniform(9, 16), 3, heading), paint(rng, "black"))
+        centre = MID - rng.uniform(37, 46) * np.array([np.cos(np.radians(heading)), np.sin(np.radians(heading))])
+        sprite.polygon(regular_polygon(*centre, rng.uniform(9, 20), 3, heading), paint(rng, "black"))
 
 
 def height_limit(rng: Random) -> Sprite:
@@ -176,5 +180,5 @@ def weight_limit(rng: Random) -> Sprite:
         if rng.random() < 0.4:
             sprite.write(number + unit, pick_sign_font(rng), (MID + 8, MID - 5), 18, 48, paint(rng, "white"))
     else:
-        _write_measure(rng, sprite, number, unit, rng.uniform(32, 54), rng.uniform(68, 90))
+        _write_measure(rng, sprite, number, unit, rng.uniform(34, 60), rng.uniform(68, 94))
     return sprite

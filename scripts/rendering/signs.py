@@ -12,7 +12,7 @@ SIGNS: dict[Callable[[Random], Sprite], float] = {
     limits.round_limit: 22, limits.speed_limit_panel: 11, limits.conditional_limit_panel: 2, limits.maximum_panel: 4,
     limits.limit_end: 8, limits.black_ring: 3, limits.struck_limit: 4, limits.obscured_limit: 10, limits.advisory: 2.5,
     limits.limit_ahead: 5, limits.minimum: 3.5, posts.boarded_disc: 7,
-    orders.stop: 4.5, orders.give_way: 5, orders.no_entry: 5, orders.height_limit: 5, orders.width_limit: 2,
+    orders.stop: 4.5, orders.give_way: 5, orders.no_entry: 6, orders.height_limit: 5, orders.width_limit: 2,
     orders.length_limit: 1, orders.weight_limit: 9,
     places.town_entry: 3, places.town_exit: 2.5, places.direction_board: 3, places.home_zone: 0.8,
     places.home_zone_end: 0.8, places.motorway: 0.8, places.motorway_end: 0.8,

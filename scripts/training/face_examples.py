@@ -10,9 +10,10 @@ import cv2
 import numpy as np
 
 from edge_app.geometry import Box, centre, grow
+from edge_app.inference import load_on_cpu
 from edge_app.picture import Picture
 from edge_app.vision.faces import LIMIT_FACES, Face
-from edge_app.vision.sign_face import face_patch, mounting_window
+from edge_app.vision.sign_face import classify_faces, face_patch, mounting_window
 from scripts.rendering import damage, limits, not_signs, paints, posts, signs, vehicles
 from scripts.rendering.blanks import SIZE
 from scripts.rendering.sprite import Sprite, bounds, corners, paste, placement, project
@@ -38,6 +39,7 @@ FACE_OF_KIND = {
     "motorway_end": Face.MOTORWAY_END,
 }  # fmt: skip
 _MOST_ROLL_DEG = 35
+_LEAST_EASY_ONES = 500
 
 
 class Example(NamedTuple):
@@ -94,7 +96,14 @@ class FaceMaker:
 
     @cached_property
     def _false(self) -> list[Example]:
-        return [Example(*cut_out(photo.bgr, box), NOT_OURS) for photo, box in false_finds(self._job)]
+        """Mostly those that fool the current net, if there is one."""
+        examples = [Example(*cut_out(photo.bgr, box), NOT_OURS) for photo, box in false_finds(self._job)]
+        if not self._job.model("sign_face").exists():
+            return examples
+        net = load_on_cpu(self._job.model("sign_face"))
+        verdicts = (classify_faces(net, Picture.from_bgr(each.bgr), [each.box])[0] for each in examples)
+        fooling = [each for each, verdict in zip(examples, verdicts, strict=True) if verdict.face not in NOT_OURS]
+        return fooling + examples[:: max(len(examples) // (len(fooling) + _LEAST_EASY_ONES), 1)]
 
     def __call__(self, rng: Random) -> Example:
         makers = {

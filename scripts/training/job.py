@@ -22,11 +22,14 @@ from edge_app.countries import country_code
 from edge_app.errors import SignTrackError
 from edge_app.evaluation.running import measure
 from edge_app.evaluation.sets import LabelledSet, load_set
+from scripts.training import forgetting
 from scripts.training.cards import restamp
 from scripts.training.datasets import Corpus
 
 _MEASURES = ("sign_recall", "read_recall", "box_f")
 _PUBLIC_CHECKS = ("gtsdb", "us_limits", "eu_limits", "indonesia", "icdar2003", "svt")
+_CHAIN = ("roi", "sign_face", "post", "validator", "face_validator", "reader")
+_MOST_FORGOTTEN = 0.01
 _FINE_TUNING_STEPS = 0.1
 """As a share of those from scratch."""
 
@@ -74,13 +77,9 @@ class Job:
 
     def deliver(self) -> None:
         files = sorted(self.workshop.glob(f"{self.name}.*onnx"))
-        if self.model(self.name).exists():
-            (old, old_wrong), (new, new_wrong) = self._score([]), self._score(files)
-            print(f"check: score {old:.3f} -> {new:.3f}; wrong limits {old_wrong} -> {new_wrong}")
-            if (new < old or new_wrong > old_wrong) and not self.replace_anyway:
-                raise SignTrackError(
-                    f"the new model is worse, so it stays in {self.workshop}; --replace-anyway takes it"
-                )
+        is_whole = all(self.model(name).exists() for name in _CHAIN)
+        if is_whole and (fault := self._shortfall(files)) and not self.replace_anyway:
+            raise SignTrackError(f"the new model {fault}, so it stays in {self.workshop}; --replace-anyway takes it")
         if self.free_only:
             self.models.mkdir(parents=True, exist_ok=True)
         else:
@@ -98,18 +97,29 @@ class Job:
                 if file.name.split(".")[0] not in held:
                     shutil.copy(file, folder)
 
-    def _score(self, replacements: list[Path]) -> tuple[float, int]:
-        """The whole chain's mean figure on the `check` splits, and its wrong limits."""
+    def _shortfall(self, replacements: list[Path]) -> str | None:
+        own = [(labelled, self.corpus.region_of(name)) for name, labelled in self.checks.items()]
+        rendered = [(forgetting.rendered_check(self.workshop / "rendered"), forgetting.REGION)]
+        trials = (
+            ("check", own, 0.0, "is worse"),
+            ("rendered", rendered, _MOST_FORGOTTEN, "has forgotten what the old one knew"),
+        )
+        for title, sets, slack, fault in trials:
+            (old, old_wrong), (new, new_wrong) = self._score(sets, []), self._score(sets, replacements)
+            print(f"{title}: score {old:.3f} -> {new:.3f}; wrong limits {old_wrong} -> {new_wrong}")
+            if new < old - slack or new_wrong > old_wrong:
+                return fault
+        return None
+
+    def _score(self, sets: list[tuple[LabelledSet, str]], replacements: list[Path]) -> tuple[float, int]:
+        """The whole chain's mean figure on sets, each with its region, and its wrong limits."""
         with tempfile.TemporaryDirectory() as folder:
             for file in replacements:
                 shutil.copy(file, folder)
             self._gather(Path(folder))
             detection = DetectionConfig("stroke" if self.name == "stroke_filter" else "roi")
             config = Config(models=ModelsConfig(folder), detection=detection)
-            figures = [
-                measure(labelled, replace(config, region=self.corpus.region_of(name)))
-                for name, labelled in self.checks.items()
-            ]
+            figures = [measure(labelled, replace(config, region=region)) for labelled, region in sets]
         scores = [each[key] for each in figures for key in _MEASURES if each.get(key) is not None]
         return statistics.fmean(scores or [0]), sum(each.get("wrong_limits", 0) for each in figures)
 

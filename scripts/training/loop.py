@@ -16,7 +16,7 @@ from edge_app.assets import int8_twin
 from scripts.training.job import Job
 from scripts.training.pool import Pool
 from scripts.training.quantise import quantise
-from scripts.training.warm_start import load_exported
+from scripts.training.warm_start import blend, load_exported
 
 WARM_UP_STEPS = 100
 CHECKPOINT_STEPS = 500
@@ -110,7 +110,12 @@ def plane_feeds(pool: Pool[Sequence[np.ndarray]], count: int) -> list[dict[str, 
 
 
 def export(
-    net: nn.Module, feeds: list[dict[str, np.ndarray]], outputs: list[str], free_axes: dict[int, str], path: Path
+    net: nn.Module,
+    feeds: list[dict[str, np.ndarray]],
+    outputs: list[str],
+    free_axes: dict[int, str],
+    path: Path,
+    blend_with: Path | None = None,
 ) -> None:
     """Writes the net and its INT8 twin. `feeds` are typical inputs."""
     axes = {name: {axis: f"{name}_{label}" for axis, label in free_axes.items()} for name in feeds[0]}
@@ -118,4 +123,6 @@ def export(
         net.to(memory_format=torch.contiguous_format), tuple(map(torch.from_numpy, feeds[0].values())), path,
         input_names=list(axes), output_names=outputs, dynamic_axes=axes, opset_version=17, dynamo=False,
     )  # fmt: skip
+    if blend_with:
+        blend(path, blend_with)
     quantise(path, int8_twin(path), feeds)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from edge_app.geometry import Box, covered, grow, shared_area
-from edge_app.inference import Model
+from edge_app.inference import Model, load_on_cpu
 from edge_app.picture import Picture
 from edge_app.vision.maps import decode_signs
 from scripts.training.datasets import Photo
@@ -13,7 +13,7 @@ from scripts.training.job import Job
 
 _FEW_UNLABELLED_SIGNS = ("gtsdb", "backgrounds", "australia", "indonesia", "icdar2003", "icdar2015", "svt")
 _SIGN_WORDS = {"STOP", "YIELD", "GIVE", "ENTRY", "ENTER", "SPEED", "LIMIT"}
-_THRESHOLD_DROP, _FIRM_BELIEF = 1.8, 0.7
+_THRESHOLD_DROP, _FIRM_BELIEF = 0.3, 0.7
 
 
 def _roi_finds(roi: Model, photo: Photo, most_belief: float) -> Iterator[Box]:
@@ -31,7 +31,7 @@ def _roi_finds(roi: Model, photo: Photo, most_belief: float) -> Iterator[Box]:
 
 def false_finds(job: Job) -> Iterator[tuple[Photo, Box]]:
     """Where a set leaves signs unlabelled, a firm find is more often one of those, and is left out."""
-    roi = Model(job.model("roi")) if job.model("roi").exists() else None
+    roi = load_on_cpu(job.model("roi")) if job.model("roi").exists() else None
     for name in job.corpus.names((*_FEW_UNLABELLED_SIGNS, "us_limits")):
         is_trusted = name in _FEW_UNLABELLED_SIGNS
         for photo in job.corpus.photos_of(name):

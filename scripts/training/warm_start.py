@@ -9,6 +9,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+_NEW_SHARE = 0.65
 _ROW_NORM = 1.5
 """Where weight decay settles a filter that is normalised afterwards. The learning rate is relative to it."""
 
@@ -51,3 +52,15 @@ def load_exported(net: nn.Module, path: Path, run_a_batch: Callable[[], object])
     run_a_batch()
     for hook in hooks:
         hook.remove()
+
+
+def blend(path: Path, start: Path) -> None:
+    """Moves a further trained model part of the way back to the weights that it started from.
+
+    It keeps most of what it has learnt, and gets back most of what it has forgotten (Wortsman and others, 2022).
+    """
+    model = onnx.load(path)
+    for new, old in zip(model.graph.initializer, onnx.load(start).graph.initializer, strict=True):
+        mixed = _NEW_SHARE * onnx.numpy_helper.to_array(new) + (1 - _NEW_SHARE) * onnx.numpy_helper.to_array(old)
+        new.CopyFrom(onnx.numpy_helper.from_array(mixed.astype("float32"), new.name))
+    onnx.save(model, path)
