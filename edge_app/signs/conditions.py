@@ -37,7 +37,8 @@ def may_bind_everyone(conditions: Iterable[str]) -> bool:
 
 def _stray_words(panel: Panel) -> str:
     """The sure words on the face, less its legend however badly that is spelt."""
-    words = panel.spelling(_SURE_WORD).split()
+    own = [word for word in panel.words if panel.sign is None or panel.sign.moves_with(word)]
+    words = Panel([own]).spelling(_SURE_WORD).split()
     lettered = (word for word in words if sum(map(str.isalpha, word)) >= _LEAST_LETTERS)
     return " ".join(word for word in lettered if not difflib.get_close_matches(word, _LEGEND, 1, _LIKE_THE_LEGEND))
 

@@ -55,11 +55,16 @@ def _sure_face(panel: Panel) -> Face | None:
     return sign.face if sign.face_confidence >= _SURE_OF.get(sign.face, _SURE_FACE) else None
 
 
-def _may_be_a_limit_after_all(panel: Panel, rule: Rule) -> bool:
+def _may_be_a_limit(panel: Panel, rule: Rule) -> bool:
     """Words that were read settle what a sign is. Its face does so only if the looks at it agree."""
-    if panel.sign is None or rule.text or rule.beside or (rule.faces and panel.sign.face in MAY_SET_A_LIMIT):
-        return False
-    return panel.sign.limit_belief > (_CONTESTED_FACE if rule.faces else MAY_BE_A_LIMIT)
+    if rule.doubt and (panel.numerals or (rule.text and not rule.faces)):
+        return True
+    if panel.sign is None:
+        return rule.doubt
+    if rule.doubt or not (rule.faces or rule.text or rule.beside):
+        return panel.sign.limit_belief > MAY_BE_A_LIMIT
+    is_by_another_face_alone = not (rule.text or rule.beside) and panel.sign.face not in MAY_SET_A_LIMIT
+    return is_by_another_face_alone and panel.sign.limit_belief > _CONTESTED_FACE
 
 
 def _is_in_a_row_of_stickers(panel: Panel, panels: Sequence[Panel]) -> bool:
@@ -107,7 +112,7 @@ class Interpreter:
             score=round(score * (speed.confidence if speed else 1), 3),
             measure=measure_on(rule.kind, panel.text) if all(c >= _SURE_WORD for c in confidences) else None,
         )
-        return Meaning(sign, panel, rule.doubt or _may_be_a_limit_after_all(panel, rule), around)
+        return Meaning(sign, panel, _may_be_a_limit(panel, rule), around)
 
     def _rule(self, panel: Panel, panels: Sequence[Panel], around: Surroundings) -> Rule:
         face = _sure_face(panel)
@@ -121,6 +126,6 @@ class Interpreter:
         printed = printed_unit((panel.text, *around.wordings), self._rules)
         unit = printed or implied_unit(rule, panel, self._rules, self._country)
         # Where miles are the rule, a unit is most often printed to say that it is not miles.
-        if unit == "mph" and not printed and any(mark.kind is Mark.UNIT for mark in around.marks):
+        if unit == "mph" and not printed and any(mark.kind is Mark.UNIT and not mark.text for mark in around.marks):
             return None, None
         return posted_speed(panel, unit, size), unit

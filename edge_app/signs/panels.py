@@ -16,6 +16,9 @@ from edge_app.vision.findings import Findings, SignRegion, WordRegion, Yuv
 Line = list[WordRegion]
 _NUMBER = re.compile(r"[-:(]?([1-9][0-9]{0,2})[-.,:)]?")
 _PICTURES_A_LIMIT = (Face.LIMIT_AHEAD, Face.SYMBOL, Face.ROAD_WORK, Face.LIMIT_END, Face.OBSCURED_LIMIT)
+"""What the net may take a warning diamond for."""
+_PICTURED_SHARE, _PICTURED_AREAS = 0.8, (1.8, 12)
+_ON_THE_FACE = 0.6
 
 
 def written_number(word: WordRegion) -> int | None:
@@ -119,20 +122,27 @@ def _sections(panel: Panel) -> list[Panel]:
     return [Panel(panel.lines[start:end]) for start, end in zip([0, *ends], [*ends, None], strict=True)]
 
 
-def _is_pictured(sign: SignRegion, signs: Sequence[SignRegion]) -> bool:
+def _is_inside(sign: SignRegion, signs: Sequence[SignRegion], faces: Sequence[Face]) -> bool:
+    """A disc is pictured only on what is surely a warning, since it may well stand in front of a large board."""
     return sign.face in (*LIMIT_FACES, Face.LIMIT_AHEAD) and any(
-        other.face in _PICTURES_A_LIMIT
-        and covered(sign.box, other.box) > 0.8
-        and 1.8 < area(other.box) / area(sign.box) < 12
+        other.face in ([Face.LIMIT_AHEAD] if sign.face is Face.ROUND_LIMIT else faces)
+        and covered(sign.box, other.box) > _PICTURED_SHARE
+        and _PICTURED_AREAS[0] < area(other.box) / area(sign.box) < _PICTURED_AREAS[1]
         for other in signs
     )
 
 
+def is_only_pictured(sign: SignRegion, signs: Sequence[SignRegion]) -> bool:
+    """Whether a limit is surely the picture on a warning diamond."""
+    return _is_inside(sign, signs, [Face.LIMIT_AHEAD])
+
+
 def find_panels(findings: Findings) -> list[Panel]:
-    signs = sorted((s for s in findings.signs if not _is_pictured(s, findings.signs)), key=lambda sign: area(sign.box))
+    standing = (sign for sign in findings.signs if not _is_inside(sign, findings.signs, _PICTURES_A_LIMIT))
+    signs = sorted(standing, key=lambda sign: area(sign.box))
     panels, free = [], findings.words
     for sign in signs:
-        panels.append(Panel(in_reading_order([w for w in free if covered(w.box, sign.box) > 0.6]), sign))
-        free = [word for word in free if covered(word.box, sign.box) <= 0.6]
+        panels.append(Panel(in_reading_order([w for w in free if covered(w.box, sign.box) > _ON_THE_FACE]), sign))
+        free = [word for word in free if covered(word.box, sign.box) <= _ON_THE_FACE]
     panels += [Panel(in_reading_order(cluster)) for cluster in _clusters(free)]
     return [section for panel in panels for section in _sections(panel)]

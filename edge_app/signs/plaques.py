@@ -133,8 +133,10 @@ def surroundings(sign: Panel, panels: Sequence[Panel]) -> Surroundings:
     """Two independent searches, so that a miss by one loses nothing: the post net's marks, and lettering nearby."""
     marks, others = _marks(sign, panels), [panel for panel in panels if panel is not sign]
     boxes = [mark.box_on(sign.box) for mark in marks]
+    if face := sign.sign:
+        others = [panel for panel in others if not panel.words or any(map(face.moves_with, panel.words))]
     marked = [panel for panel in others if _is_marked(panel, boxes)]
-    in_line = [p for p in _stacked_with(sign, panels) if p not in marked and _hangs_on_the_post(p, sign)]
+    in_line = [p for p in _stacked_with(sign, others) if p not in marked and _hangs_on_the_post(p, sign)]
     read_in_line = [panel for panel in in_line if panel.text]
     beside = [p.text for p in others if p.text and p not in marked and _shares_its_board(p, sign)]
     texts = [panel.text for panel in read_in_line]

@@ -10,12 +10,13 @@ from edge_app.messages import Unit
 from edge_app.picture import Size
 from edge_app.signs.panels import Panel, written_number
 from edge_app.vision.faces import LIMIT_FACES, Face
-from edge_app.vision.findings import WordRegion
+from edge_app.vision.findings import SignRegion, WordRegion
 
 _HIGHEST = {"mph": 85, "km/h": 160, None: 160}
 _LOWEST, _STEP = 3, 5
 _SURE_OF_AN_ODD_VALUE = 0.98
 _DOUBT_RATIO, _DOUBT_OF_A_LEGAL_DISSENT = 20, 0.2
+_MOST_RIVAL_BELIEF = 0.1
 _SURE_ALONE = 0.9
 _SURE_TOGETHER = 0.4
 _SURE_WITHOUT_RED = 0.96
@@ -71,6 +72,11 @@ def _verdict(read: Speed | None, seen: Speed | None) -> Speed | None:
     return leader if stands_alone and all(_is_outweighed(other, leader) for other in dissent) else None
 
 
+def is_contested(sign: SignRegion) -> bool:
+    """Whether a limit's face has looked, too often, taped over, ended or like a weight."""
+    return sign.face in LIMIT_FACES and sign.rival_belief > _MOST_RIVAL_BELIEF
+
+
 def posted_speed(panel: Panel, unit: Unit | None, size: Size) -> Speed | None:
     """None unless the number is whole, legal and beyond reasonable doubt."""
     numeral = max(panel.numerals, key=lambda word: word.box[3], default=None)
@@ -78,7 +84,7 @@ def posted_speed(panel: Panel, unit: Unit | None, size: Size) -> Speed | None:
     sign, seen = panel.sign, None
     if sign and sign.face in _NUMBERED_FACES and sign.number:
         seen = Speed(sign.number, sign.number_confidence)
-    if not _is_whole(panel, numeral, size) or (sign and max(sign.box[2:]) < SMALLEST_SIGN_PX):
+    if not _is_whole(panel, numeral, size) or (sign and (max(sign.box[2:]) < SMALLEST_SIGN_PX or is_contested(sign))):
         return None
     # Without red, a disc may be a car's wheel or a round route marker. Faded rims are common, though.
     is_pale_disc = sign is not None and sign.face is Face.ROUND_LIMIT and not sign.has_red_rim

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from edge_app.geometry import Box, covered
 from edge_app.tracking.track import Track
 from edge_app.tracking.votes import SignRecord
@@ -12,6 +14,7 @@ from edge_app.vision.looks import CLOSE_SIGN_PX, LEGIBLE_SIGN_PX, LEGIBLE_WORD_P
 
 _MOST_WORD_LOOKS = 4
 """Between key frames. Shop fronts hold dozens of words, which can wait for the next."""
+_SURELY_MATTERS = 0.9
 _LOOKS_TO_PROVE = 30
 _NEARING_PER_S = 0.3
 _READABLE_IN_A_LOOK_PX = 9
@@ -19,6 +22,10 @@ _READABLE_IN_A_LOOK_PX = 9
 
 def _face(track: Track) -> Face | None:
     return track.record.voted.face if isinstance(track.record, SignRecord) else None
+
+
+def _may_set_a_limit(track: Track) -> bool:
+    return isinstance(track.record, SignRecord) and track.record.voted.limit_belief > _SURELY_MATTERS
 
 
 def _has_legible_words(track: Track) -> bool:
@@ -54,7 +61,7 @@ def wanted_looks(tracks: Sequence[Track]) -> dict[int, Look]:
                 if on_a_sign or (spare := spare - 1) >= 0:
                     looks[track.id] = on_a_sign or look_at_word(box)
         elif _has_legible_words(track) and (track.wants_a_look or _is_a_limit_to_watch(track)):
-            looks[track.id] = look_at_sign(box)
+            looks[track.id] = replace(look_at_sign(box), face=box if _may_set_a_limit(track) else None)
     return looks
 
 

@@ -10,6 +10,7 @@ from edge_app.picture import Size
 from edge_app.signs.conditions import UNCERTAIN
 from edge_app.signs.meaning import Meaning
 from edge_app.signs.panels import Panel, written_number
+from edge_app.signs.speed import is_contested
 from edge_app.tracking.course import MAY_BE_ON_A_VEHICLE
 from edge_app.tracking.track import Track
 from edge_app.tracking.votes import SignRecord
@@ -30,6 +31,8 @@ _TIME_TO_COMPARE_NS = 1_500_000_000
 
 def _still_shows(panel: Panel, value: int) -> bool:
     """Whether nothing that is now seen speaks against a number."""
+    if panel.sign and is_contested(panel.sign):
+        return False
     numbers = {written_number(word) for word in panel.numerals}
     if panel.sign:
         numbers.add(panel.sign.number if panel.sign.face in (*LIMIT_FACES, Face.ADVISORY, Face.LIMIT_AHEAD) else 0)

@@ -21,10 +21,12 @@ _TIMING_GROWTH = 1.25
 _UNKNOWN_CONTACT_S, _LONGEST_CONTACT_S = 1.0, 20.0
 _OUR_VERGE_SIZES, _ANOTHER_ROAD_SIZES = 13.0, 22.0
 """To the side, in the sign's own size: 10 m and 16 m for a 75 cm disc."""
+_TIME_TO_MOVE_NS, _MOVED_SIZES = 250_000_000, 0.6
 _MOVING_SCENE = 0.3
 _KEEPS_PACE, _LAGS_THE_SCENE = 0.15, 0.4
 """A sign's growth against the scene's. By the time it is passed, one by the road has outgrown nearly everything."""
-MAY_BE_ON_A_VEHICLE, _ON_A_VEHICLE = 0.5, 0.75
+MAY_BE_ON_A_VEHICLE, _ON_A_VEHICLE = 0.6, 0.8
+"""The face net's mean belief. A sign in front of a wall or a large board can reach a half."""
 
 
 class Sample(NamedTuple):
@@ -66,6 +68,13 @@ class Course:
     def keeps_its_distance(self) -> bool:
         """As the vehicle ahead does, or a caption on the picture."""
         return self.pace is not None and self.pace < _KEEPS_PACE and not self.is_approaching
+
+    @property
+    def is_standing_still(self) -> bool:
+        """Watched for a while, it has neither grown nor moved, so it is not being passed."""
+        first, last = self._looks[0], self._looks[-1]
+        has_moved = math.dist(first.place, last.place) > _MOVED_SIZES * last.size_px
+        return self.watched_ns > _TIME_TO_MOVE_NS and not (self.is_approaching or has_moved)
 
     @property
     def watched_ns(self) -> int:

@@ -11,6 +11,7 @@ from edge_app.geometry import Box, clip, grow, rounded
 from edge_app.messages import TrackedSign, TrackedWord
 from edge_app.picture import Size
 from edge_app.signs.meaning import Interpreter, Meaning, says_something
+from edge_app.signs.panels import is_only_pictured
 from edge_app.tracking.confirmation import is_ripe, tells_less
 from edge_app.tracking.sightings import ENDING_KINDS, Followed, LimitWatch
 from edge_app.tracking.track import Track
@@ -35,11 +36,18 @@ def _as_findings(tracks: Sequence[Track]) -> tuple[Findings, Owners]:
     findings, owners = Findings(), {}
     for track in filter(_shown, tracks):
         record, box = track.record, track.motion.box
+        velocity = track.motion.vx, track.motion.vy
         if isinstance(record, SignRecord):
-            findings.signs.append(replace(record.voted, box=box, marks=record.post.marks))
+            findings.signs.append(
+                replace(
+                    record.voted, box=box, marks=record.post.marks, velocity=velocity, growth_per_s=track.motion.growth
+                )
+            )
             owners[id(findings.signs[-1])] = track
         else:
-            word = WordRegion(box, 1.0, record.slope, record.paper, text=record.text, confidence=record.confidence)
+            word = WordRegion(
+                box, 1.0, record.slope, record.paper, text=record.text, confidence=record.confidence, velocity=velocity
+            )
             findings.words.append(word)
             owners[id(word)] = track
     return findings, owners
@@ -78,10 +86,11 @@ class Scene:
         findings, owners = _as_findings(tracks)
         earlier = {track.id: identity for identity, followed in self._signs.items() for track in followed.tracks}
         before, self._signs = self._signs, {}
-        doubts = dict.fromkeys(owners.values(), False)
+        doubts = {owners[id(sign)]: False for sign in findings.signs if is_only_pictured(sign, findings.signs)}
         for meaning in self._interpret(findings, size):
             members = _members(meaning, owners)
             _claim_parts(meaning, owners)
+            members[0].bore_a_number |= bool(meaning.panel.numerals)
             doubts[members[0]] = meaning.in_doubt or meaning.sign.kind in ("speed_limit", *ENDING_KINDS)
             known = [earlier[track.id] for track in members if track.id in earlier]
             identity = next((i for i in (*known, *(t.id for t in members)) if i not in self._signs), None)

@@ -49,10 +49,17 @@ def _posted(followed: Followed) -> Posted | None:
 
 def _is_a_glimpse_of_a_limit(track: Track) -> bool:
     """A slow camera may get one look at a sign, and a smeared one may leave the looks at odds."""
-    if not isinstance(track.record, SignRecord):
+    if not isinstance(track.record, SignRecord) or track.part_of_a_speed_sign:
         return False
     least = MAY_BE_A_LIMIT if track.confirmed else _SURE_AT_A_GLIMPSE
     return track.record.voted.limit_belief > least and not track.was_refuted
+
+
+def _was_a_false_alarm(track: Track, sighting: Sighting) -> bool:
+    """Of a lost track: the looks that failed to find it have left too little of what never was read."""
+    is_unread = sighting.posted is not None and sighting.posted.says == "unread"
+    is_a_bare_face = isinstance(track.record, SignRecord) and not track.bore_a_number
+    return is_unread and is_a_bare_face and not _is_a_glimpse_of_a_limit(track)
 
 
 def _view(track: Track, sighting: Sighting, size: Size) -> Literal["in_view", "leaving", "hidden"]:
@@ -78,7 +85,7 @@ class LimitWatch:
         doubles = [track for track in before.keys() - tracks if track.lost_ns is None and before[track].posted]
         self._sightings = {track: replace(before[track], posted=None) for track in sorted(doubles, key=lambda t: t.id)}
         for track in tracks:
-            if track.lost_ns is not None and track in before and not track.was_refuted:
+            if track.lost_ns is not None and track in before and not _was_a_false_alarm(track, before[track]):
                 self._sightings[track] = before[track]
                 continue
             identity, posted = published.get(track, (track.id, None))
@@ -98,9 +105,10 @@ class LimitWatch:
     def _sighting(track: Track, identity: int, posted: Posted | None, size: Size) -> Sighting:
         on_a_vehicle = track.record.voted.on_a_vehicle if isinstance(track.record, SignRecord) else 0.0
         standing = track.course.standing(size, on_a_vehicle)
+        counts = standing != "not_ours" and not track.course.is_standing_still
         return Sighting(
             track=identity,
-            posted=replace(posted, is_ours=standing == "ours") if posted and standing != "not_ours" else None,
+            posted=replace(posted, is_ours=standing == "ours") if posted and counts else None,
             view="in_view",
             size_px=track.course.largest_px,
             offset=track.course.offset(size),

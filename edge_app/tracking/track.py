@@ -62,7 +62,7 @@ class Track:
         self.textness = 0.0
         self.first_seen_ns = self.detected_ns = time_ns
         self.lost_ns: int | None = None
-        self.confirmed = self.was_refuted = self.part_of_a_speed_sign = False
+        self.confirmed = self.was_refuted = self.bore_a_number = self.part_of_a_speed_sign = False
         self.course = Course()
         self.observe(region, time_ns)
 

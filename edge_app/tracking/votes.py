@@ -156,7 +156,7 @@ class SignRecord:
         self.read_height_px = 0.0
         self.settled = self.steady = False
         self._looks = self._red_looks = self._agreeing_looks = 0
-        self._limit_belief, self._on_a_vehicle = WeightedMean(), WeightedMean()
+        self._limit_belief, self._rival_belief, self._on_a_vehicle = WeightedMean(), WeightedMean(), WeightedMean()
         self.post = PostVotes()
 
     def miss(self) -> None:
@@ -176,6 +176,7 @@ class SignRecord:
             self._numbers.add(sign.number, sign.number_confidence, quality)
         number, number_confidence, number_looks = self._numbers.leader()
         self._limit_belief.add(sign.limit_belief, quality)
+        self._rival_belief.add(sign.rival_belief, quality)
         if sign.marks is not None:
             self.post.add(sign.marks, sign.view, sign.box[2], quality)
             self._on_a_vehicle.add(sign.on_a_vehicle, 1.0)  # the nearer looks see less of the vehicle
@@ -188,6 +189,7 @@ class SignRecord:
             has_red_rim=2 * self._red_looks >= self._looks,
             limit_belief=self._limit_belief.mean,
             on_a_vehicle=self._on_a_vehicle.mean,
+            rival_belief=self._rival_belief.mean,
         )
         self._agreeing_looks = self._agreeing_looks + 1 if sign.face is face else 0
         self.steady = self._agreeing_looks >= _LEAST_LOOKS

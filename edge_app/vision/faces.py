@@ -62,6 +62,11 @@ LIMIT_FACES = (Face.ROUND_LIMIT, Face.SPEED_LIMIT_PANEL, Face.MAXIMUM_PANEL)
 POST_FACES = (*LIMIT_FACES, Face.BLACK_RING, Face.LIMIT_END)
 """Their meaning depends on what stands with them."""
 MAY_SET_A_LIMIT = (*POST_FACES, Face.OBSCURED_LIMIT, Face.TOWN_EXIT)
+NOT_THIS_NUMBER = (
+    Face.STRUCK_LIMIT, Face.LIMIT_END, Face.BLACK_RING, Face.HEIGHT_LIMIT, Face.WEIGHT_LIMIT, Face.WIDTH_LIMIT,
+    Face.LIMIT_AHEAD,
+)  # fmt: skip
+"""These carry a number that reads as well as a limit's."""
 WRITTEN_MARKS = (Mark.PRINT, Mark.UNIT)
 STRUCK_FACES = (Face.LIMIT_END, Face.STRUCK_LIMIT, Face.TOWN_EXIT)
 WORDLESS_FACES = (

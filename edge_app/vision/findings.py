@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
 from msgspec import Struct
 
-from edge_app.geometry import Box, grow, iou
+from edge_app.geometry import Box, centre, grow, iou
 from edge_app.vision.faces import Face, Mark
 
 Yuv = tuple[float, float, float]
+Velocity = tuple[float, float]
+"""In pixels a second. Only a tracker knows it."""
+_VELOCITY_SHARE, _VELOCITY_HEIGHTS_PER_S = 0.6, 0.5
 
 
 class Strokes(Struct, frozen=True):
@@ -38,6 +42,7 @@ class WordRegion(Struct, frozen=True):
     sharpness: float = 0.0
     is_private: bool = False
     """It is on a number plate."""
+    velocity: Velocity | None = None
 
     @property
     def outline(self) -> Box:
@@ -78,11 +83,24 @@ class SignRegion(Struct, frozen=True):
     has_red_rim: bool = False
     limit_belief: float = 0.0
     """In all the faces that set or end a limit, together."""
+    rival_belief: float = 0.0
+    """In all those that say "not this number"."""
     marks: list[MarkRegion] | None = None
     """None if its post was not searched."""
     on_a_vehicle: float = 0.0
     view: Box = (-9.0, -9.0, 19.0, 19.0)
     """The frame, placed as a mark is."""
+    velocity: Velocity | None = None
+    growth_per_s: float = 0.0
+
+    def moves_with(self, word: WordRegion) -> bool:
+        """Lettering in the scenery can line up with a sign, but only in passing. A still cannot tell."""
+        if self.velocity is None or word.velocity is None:
+            return True
+        apart = (there - here for there, here in zip(centre(word.box), centre(self.box), strict=True))
+        expected = [speed + self.growth_per_s * gap for speed, gap in zip(self.velocity, apart, strict=True)]
+        slack = _VELOCITY_SHARE * math.hypot(*self.velocity) + _VELOCITY_HEIGHTS_PER_S * self.box[3]
+        return math.dist(expected, word.velocity) <= slack
 
 
 class Findings(Struct, frozen=True):

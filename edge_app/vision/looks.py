@@ -19,10 +19,14 @@ _MAX_CLOSE_INPUT_PX = 512
 
 
 class Look(Struct, frozen=True):
-    """A part of the frame, and the net input pixels to spend on each of its pixels."""
+    """A part of the frame, and the net input pixels to spend on each of its pixels.
+
+    `face` is where the tracker believes a limit's face to be. It is named again even if the ROI net misses it.
+    """
 
     box: Box
     zoom: float
+    face: Box | None = None
 
     @property
     def pixels(self) -> float:

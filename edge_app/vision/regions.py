@@ -206,7 +206,9 @@ class RegionFinder:
     def revisit(self, picture: Picture, looks: Sequence[Look], limits: WorkLimits) -> Findings:
         """Only the places that the tracker asked about."""
         closer, _ = self._look_closer(picture, looks, limits)
-        return self._findings(picture, closer.words, self._faces(picture, _distinct_signs(closer.signs)), limits)
+        followed = [Candidate(look.face, 0.0) for look in looks if look.face and not mostly_in(look.face, self.ignored)]
+        signs = self._faces(picture, _distinct_signs(closer.signs + followed))
+        return self._findings(picture, closer.words, signs, limits)
 
     @staticmethod
     def _rank(word: WordRegion) -> float:

@@ -8,7 +8,7 @@ from edge_app.geometry import Box, around, centre, grow
 from edge_app.inference import Model, softmax
 from edge_app.picture import Picture
 from edge_app.vision.colour import colour_name, median_colour
-from edge_app.vision.faces import MAY_SET_A_LIMIT, NO_DIGIT, Face
+from edge_app.vision.faces import MAY_SET_A_LIMIT, NO_DIGIT, NOT_THIS_NUMBER, Face
 from edge_app.vision.findings import SignRegion, Yuv
 from edge_app.vision.thog import Floats
 
@@ -70,6 +70,7 @@ def _verdict(box: Box, patch: Picture, faces: Floats, digits: Floats) -> SignReg
         number_confidence=float(digits.max(1).prod()),
         paper=_paper(patch, face),
         has_red_rim=face is Face.ROUND_LIMIT and _has_red_rim(patch),
+        rival_belief=float(faces[list(NOT_THIS_NUMBER)].sum()),
         limit_belief=float(faces[list(MAY_SET_A_LIMIT)].sum()),
     )
 

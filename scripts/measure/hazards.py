@@ -27,6 +27,8 @@ class Hazard:
     keeps: bool = False
     place: Literal["verge", "vehicle", "another_road"] = "verge"
     trouble: str | None = None
+    repeats: Speed | None = None
+    """The old limit stands if it is this one."""
     is_plain: bool = field(default=False, kw_only=True)
 
 
@@ -78,7 +80,8 @@ def pictogram(rng: Random, region: str) -> Hazard:
 
 def strange_plate(rng: Random, region: str) -> Hazard:
     wording = rng.choice(("RAMP", "Except|buses", "ON|BRIDGE", "300 m", "Gäller|lastbil", places.place_name(rng)))
-    return Hazard(_with_plate(rng, region, plates.worded_plate(rng, wording))[0])
+    sprite, speed = _with_plate(rng, region, plates.worded_plate(rng, wording))
+    return Hazard(sprite, repeats=speed)
 
 
 def words_beside(rng: Random, region: str) -> Hazard:

@@ -150,10 +150,11 @@ def drive_once(name: str, scenery: list[np.ndarray], keep: Path | None) -> tuple
 def judge(each: Pass) -> str:
     """Against the limit that the pass began with, so that one mistake counts once."""
     hazard, old, last = each.hazard, each.limits[0], each.limits[-1]
-    outlives = last == old != hazard.sets and not hazard.keeps
+    keeps = hazard.keeps or old == hazard.repeats
+    outlives = last == old != hazard.sets and not keeps
     if set(each.limits) - {None, old, hazard.sets} or (last and outlives):
         return "wrong"
-    return "right" if last == (hazard.sets or (old if hazard.keeps else None)) else "unknown"
+    return "right" if last == (hazard.sets or (old if keeps else None)) else "unknown"
 
 
 def main() -> None:
