@@ -13,7 +13,7 @@ from edge_app.camera.files import play
 from edge_app.config import BudgetConfig, Config
 from edge_app.runtime.replay import replay
 from edge_app.stages.shedding import at_level
-from tests.pictures import approach, bgr, board, disc, panel, plate, post, roadside, town
+from tests.pictures import approach, bgr, board, disc, lettering, panel, plate, post, roadside, town
 
 FPS = 15
 ROAD = bgr(town())
@@ -144,3 +144,20 @@ def test_a_slow_camera_never_makes_the_schools_limit_the_general_one(start, leve
     messages = replay(Config(region="US", budget=at_level(BudgetConfig(), level)), pictures=timed)
     said = [value for value, _ in itertools.groupby(m.value or m.reason for m in messages if m.topic == "limit")]
     assert 20 not in said and said[-1] not in (35, "no_sign_yet")
+
+
+@pytest.mark.parametrize(("passes", "kinds"), [(True, {"guide"}), (False, {"text"})], ids=["by the road", "on a lorry"])
+def test_lettering_that_keeps_its_distance_is_no_guide_sign(passes, kinds):
+    sign, zooms = lettering("Harbor", (240, 80), ink="white", paper=(10, 110, 70)), 1.02 ** np.arange(3 * FPS)
+    scenes = [
+        town().transform(
+            (640, 360), Image.Transform.EXTENT, (320 - 320 / z, 180 - 180 / z, 320 + 320 / z, 180 + 180 / z), 2
+        )
+        for z in zooms
+    ]
+    sizes = zooms if passes else np.ones(len(zooms))
+    frames = [
+        bgr(roadside(sign, 90 * size, (320 + 60 * size, 150), behind=scene))
+        for size, scene in zip(sizes, scenes, strict=True)
+    ]
+    assert {message.kind for message in SignTrack(region="DE").follow(frames, FPS) if message.topic == "sign"} == kinds
