@@ -30,6 +30,7 @@ from edge_app.vision.looks import (
 )
 from edge_app.vision.maps import decode_signs, decode_words
 from edge_app.vision.post import find_marks, post_window
+from edge_app.vision.red_things import red_things
 from edge_app.vision.sign_face import classify_faces, classify_framings, on_a_vehicle
 
 GRID_PX = 32
@@ -49,6 +50,7 @@ _LIKELY_SIGN = 0.85
 _CLOSER_BELIEF = 0.3
 _SAME_SIGN_IOU, _APART_IOU = 0.4, 0.3
 _TIGHTER = 0.04
+_PLAIN_RED_FACES, _SURE_BY_COLOUR = (Face.NO_ENTRY, Face.YIELD, Face.STOP), 0.9
 _WORTH_A_SEARCH, _SEARCHED_SIGN_PX = 0.3, 19.0
 """The belief that a face may set a limit, and the size from which its plates can be made out."""
 _READABLE_PLATE_SIGN_PX = 28.0
@@ -111,6 +113,10 @@ def _distinct_signs(signs: Iterable[Boxed]) -> list[Boxed]:
         if all(iou(sign.box, other.box) < _SAME_SIGN_IOU for other in kept):
             kept.append(sign)
     return kept
+
+
+def _is_named(sign: SignRegion) -> bool:
+    return sign.face_confidence > _SURE_BY_COLOUR and sign.face not in (Face.SYMBOL, Face.LETTERED_PANEL)
 
 
 def _deserves_care(sign: SignRegion) -> bool:
@@ -201,7 +207,15 @@ class RegionFinder:
             c for c in closer.signs if c.belief > _CLOSER_BELIEF and all(iou(c.box, s.box) < _APART_IOU for s in signs)
         ]
         signs = [s for s in signs if s.face is not Face.NOT_A_SIGN] + self._faces(picture, _distinct_signs(plaques))
+        signs = _distinct_signs([*(s for s in signs if _is_named(s)), *self._red_signs(picture, zoom, signs), *signs])
         return self._findings(picture, [*closer.words, *unchecked], signs, limits)
+
+    def _red_signs(self, picture: Picture, zoom: float, found: Sequence[SignRegion]) -> list[SignRegion]:
+        """The orders among the red things that are not yet named."""
+        known = [*(sign.box for sign in found if _is_named(sign)), *self.ignored]
+        boxes = [box for box in red_things(picture, zoom) if not mostly_in(box, known)]
+        signs = classify_faces(self._sign_face, picture, boxes)
+        return [sign for sign in signs if sign.face in _PLAIN_RED_FACES and sign.face_confidence > _SURE_BY_COLOUR]
 
     def revisit(self, picture: Picture, looks: Sequence[Look], limits: WorkLimits) -> Findings:
         """Only the places that the tracker asked about."""

@@ -23,6 +23,7 @@ _SURROUND = np.ix_(np.arange(20, 28), np.array([0, 1, 46, 47]))
 _CHROMA_RADII = np.hypot(*np.mgrid[: SIDE_PX // 2, : SIDE_PX // 2] - (SIDE_PX // 2 - 1) / 2)
 _MIDDLE, _RINGS = _CHROMA_RADII < 4.5, [abs(_CHROMA_RADII - radius) < 0.6 for radius in (7.5, 8.5, 9.5)]
 _LEAST_REDNESS, _GREENEST_RIM = 1.5, 121
+_WAVERING, _LIKELY_BLACK, _PLAINLY_RED, _WELL_LIT_LUMA = 0.03, 0.3, 8.0, 80
 
 
 def face_patch(picture: Picture, box: Box) -> Picture:
@@ -58,7 +59,23 @@ def _beliefs(model: Model, patches: list[Picture]) -> list[Floats]:
     return list(map(softmax, model(np.stack([p.luma[None] for p in patches]), np.stack([p.chroma for p in patches]))))
 
 
+def _settled_by_colour(faces: Floats, patch: Picture) -> Floats:
+    """At dusk a red ring looks black, so the net wavers between the two. In good light the ring's colour decides."""
+    if min(faces[Face.ROUND_LIMIT], faces[Face.BLACK_RING]) < _WAVERING:
+        return faces
+    redness = float(np.median(patch.chroma[1][_RINGS[1]]) - patch.chroma[1][_MIDDLE].mean())
+    is_well_lit = np.percentile(patch.luma, 80) > _WELL_LIT_LUMA and patch.chroma.min() < patch.chroma.max()
+    is_black = is_well_lit and redness < _LEAST_REDNESS and faces[Face.BLACK_RING] > _LIKELY_BLACK
+    if not (is_black or redness > _PLAINLY_RED):
+        return faces
+    ring, other = (Face.BLACK_RING, Face.ROUND_LIMIT) if is_black else (Face.ROUND_LIMIT, Face.BLACK_RING)
+    settled = faces.copy()
+    settled[ring], settled[other] = faces[ring] + faces[other], 0
+    return settled
+
+
 def _verdict(box: Box, patch: Picture, faces: Floats, digits: Floats) -> SignRegion:
+    faces = _settled_by_colour(faces, patch)
     face = Face(int(faces.argmax()))
     if face in (Face.NOT_A_SIGN, Face.VEHICLE):  # most are
         return SignRegion(box, Face.NOT_A_SIGN, float(faces.max()))
