@@ -11,7 +11,7 @@ from scripts.training.face_examples import FaceMaker
 from scripts.training.job import Job, run
 from scripts.training.reduced_svm import ReducedSvm, to_model
 
-EXAMPLES, HELD_OUT = 24_000, 3000
+EXAMPLES, HELD_OUT = 20_000, 2000
 NONE_OF_THESE = len(VALIDATED_FACES)
 OTHER_SIGNS_KEPT = 0.12
 """The net seldom takes one sign for another. What it needs help with is things that are no sign."""

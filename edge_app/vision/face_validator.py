@@ -20,10 +20,10 @@ SIZE = (_LUMA_CELLS**2 + _RED_CELLS**2) * BINS
 _SPREAD = 40.0
 """Each plane is scaled to this deviation, so that dusk and noon look alike to `gradients`."""
 _RED_WEIGHT = 0.6
-_LEAST_MARGIN = -1.0
-"""The SVM is the weaker judge, so it overrules the net only when it is well against."""
+_LEAST_MARGINS = dict.fromkeys(VALIDATED_FACES, 0.4) | {Face.ADVISORY: -1.0, Face.LIMIT_AHEAD: -1.0}
+"""An order needs the SVM's support. Those two have too many forms for it, so it must be well against."""
 _OVERRULED_CONFIDENCE = 0.3
-_AGREEING_MARGIN, _DOUBT_LEFT = 0.0, 0.25
+_AGREEING_MARGIN, _DOUBT_LEFT = 1.5, 0.25
 """Where it agrees outright, only this share of the net's doubt remains."""
 
 
@@ -50,7 +50,7 @@ def validate_face(svm: Model, picture: Picture, sign: SignRegion) -> SignRegion:
         return sign
     margins = svm(describe_face(face_patch(picture, sign.box))[None])[0][0]
     margin = margins[VALIDATED_FACES.index(sign.face)]
-    if margin < _LEAST_MARGIN:
+    if margin < _LEAST_MARGINS[sign.face]:
         return replace(sign, face_confidence=min(sign.face_confidence, _OVERRULED_CONFIDENCE))
     if margin > _AGREEING_MARGIN:
         return replace(sign, face_confidence=1 - _DOUBT_LEFT * (1 - sign.face_confidence))
