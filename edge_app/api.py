@@ -11,7 +11,7 @@ import numpy as np
 
 from edge_app.camera.masks import masked
 from edge_app.camera.stills import MAX_PIXELS
-from edge_app.config import DetectorName, load_config, with_detector
+from edge_app.config import DetectorName, VehicleClass, load_config, with_detector, with_vehicle
 from edge_app.errors import SignTrackError
 from edge_app.hardware.profiles import configure_replay
 from edge_app.messages import Message, Sign, Word
@@ -45,7 +45,10 @@ def _timed(frames: Iterable[Plane | tuple[Plane, int]], fps: float) -> Iterator[
 
 
 class SignTrack:
-    """The arguments are the command line's `--config`, `--region`, `--detector` and `--hw`. Use one to a thread."""
+    """The arguments are the command line's `--config`, `--region`, `--vehicle`, `--detector` and `--hw`.
+
+    Use one to a thread.
+    """
 
     def __init__(
         self,
@@ -54,12 +57,15 @@ class SignTrack:
         region: str | None = None,
         detector: DetectorName | None = None,
         hw: str | None = None,
+        vehicle: VehicleClass | None = None,
     ) -> None:
         if detector not in (None, *get_args(DetectorName)):
             raise SignTrackError(f"detector {detector!r} must be one of {', '.join(get_args(DetectorName))}")
+        if vehicle not in (None, *get_args(VehicleClass)):
+            raise SignTrackError(f"vehicle {vehicle!r} must be one of {', '.join(get_args(VehicleClass))}")
         path = None if config is None else Path(config)
         for_streams, self._timing = configure_replay(path, region, hw)
-        self._for_streams = with_detector(for_streams, detector)
+        self._for_streams = with_detector(with_vehicle(for_streams, vehicle), detector)
         self._for_stills = with_detector(load_config(path, region), detector)
 
     @functools.cached_property

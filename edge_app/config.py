@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
@@ -20,7 +21,11 @@ CanId = Annotated[int, Meta(ge=0, le=0x1FFFFFFF)]
 Core = Annotated[int, Meta(ge=0)]
 Rotation = Literal[0, 90, 180, 270]
 Mask = tuple[Share, Share, Share, Share]
+VehicleClass = Literal["car", "van", "truck", "bus"]
 _MAX_STANDARD_CAN_ID = 0x7FF
+_STATUS_ID, _CONDITIONAL_ID = 0x5A3, 0x5A4
+_USUAL_MASS_T: dict[VehicleClass, float] = {"car": 2.0, "van": 3.5, "truck": 18.0, "bus": 18.0}
+"""A truck or a bus of unstated mass is taken to be heavy, which gives it the lower limits."""
 
 
 class CameraConfig(Struct, frozen=True):
@@ -92,12 +97,82 @@ class ModelsConfig(Struct, frozen=True):
 
 class SignsConfig(Struct, frozen=True):
     rules: list[str] = []
+    law: list[str] = []
 
 
 class LimitConfig(Struct, frozen=True):
     max_age_s: Seconds = 900.0
     max_blind_s: Seconds = 2.0
     state_file: str | None = None
+    max_distance_m: Annotated[float, Meta(ge=10, le=1e6)] = 25_000.0
+    max_blind_m: Annotated[float, Meta(ge=1, le=1e6)] = 40.0
+
+
+class VehicleConfig(Struct, frozen=True):
+    """`mass_t` is the permitted mass, with any trailer's. A recording supplies this table if it is left empty."""
+
+    kind: VehicleClass | None = field(default=None, name="class")
+    mass_t: Annotated[float, Meta(ge=0.1, le=100)] | None = None
+    trailer: bool = False
+    overspeed_tolerance_kmh: Annotated[float, Meta(ge=0, le=50)] = 3.0
+    subregion: str | None = None
+    time_zone: str | None = None
+    clock: Literal["gnss", "system"] = "gnss"
+
+    def __post_init__(self) -> None:
+        if self.subregion and not re.fullmatch(r"[A-Za-z]{2}-[A-Za-z0-9]{1,3}", self.subregion):
+            raise ValueError(f"subregion {self.subregion!r} must be an ISO 3166-2 code, such as BE-VLG")
+        if self.time_zone:
+            from zoneinfo import ZoneInfo
+
+            try:
+                ZoneInfo(self.time_zone)
+            except (KeyError, ValueError, OSError):
+                raise ValueError(f"time_zone {self.time_zone!r} must be an IANA name, such as Europe/Berlin") from None
+
+    @property
+    def permitted_mass_t(self) -> float:
+        return self.mass_t or _USUAL_MASS_T[self.kind or "car"]
+
+
+class GnssConfig(Struct, frozen=True):
+    port: str | None = None
+    baud: Annotated[int, Meta(gt=0)] = 9600
+    gpsd: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.port and self.gpsd:
+            raise ValueError("give either port or gpsd, not both")
+        if self.gpsd and not re.fullmatch(r"[\w.-]+(:\d{1,5})?", self.gpsd):
+            raise ValueError(f"gpsd {self.gpsd!r} must be a host, or a host and port such as 127.0.0.1:2947")
+
+
+class CanInputConfig(Struct, frozen=True):
+    """`speed`, `yaw_rate`, `wet` and `night` name signals of the `dbc`."""
+
+    channel: str | None = None
+    interface: str = "socketcan"
+    bitrate: Annotated[int, Meta(gt=0)] = 250_000
+    j1939: bool = False
+    dbc: str | None = None
+    speed: str | None = None
+    speed_unit: Literal["km/h", "mph", "m/s"] | None = None
+    yaw_rate: str | None = None
+    yaw_rate_unit: Literal["deg/s", "rad/s"] | None = None
+    yaw_positive: Literal["left", "right"] = "left"
+    wet: str | None = None
+    night: str | None = None
+
+    def __post_init__(self) -> None:
+        names_signals = any((self.speed, self.yaw_rate, self.wet, self.night))
+        if names_signals != bool(self.dbc):
+            raise ValueError("dbc goes with the names of its signals: speed, yaw_rate, wet or night")
+        if self.channel and not (self.dbc or self.j1939):
+            raise ValueError("say what to read: j1939 = true, or a dbc and its signals")
+
+
+class TrackConfig(Struct, frozen=True):
+    offset_s: Annotated[float, Meta(ge=-1e7, le=1e7)] | None = None
 
 
 class PublishConfig(Struct, frozen=True):
@@ -112,13 +187,24 @@ class CanConfig(Struct, frozen=True):
     limit_id: CanId = 0x5A0
     sign_id: CanId = 0x5A1
     heartbeat_id: CanId = 0x5A2
+    status_id: CanId | None = None
+    conditional_id: CanId | None = None
 
     def __post_init__(self) -> None:
-        ids = {self.limit_id, self.sign_id, self.heartbeat_id}
-        if len(ids) < 3:
-            raise ValueError("limit_id, sign_id and heartbeat_id must differ")
+        ids = list(self.ids.values())
+        if len(set(ids)) < len(ids):
+            raise ValueError("limit_id, sign_id, heartbeat_id, status_id and conditional_id must differ")
         if max(ids) > _MAX_STANDARD_CAN_ID and not self.extended_ids:
             raise ValueError(f"id {max(ids):#x} needs extended_ids = true")
+
+    @property
+    def ids(self) -> dict[str, int]:
+        """By frame. One whose default id has been given to another frame is not sent."""
+        named = {"Limit": self.limit_id, "SignEvent": self.sign_id, "Heartbeat": self.heartbeat_id}
+        optional = {"Status": self.status_id, "Conditional": self.conditional_id}
+        named |= {name: can_id for name, can_id in optional.items() if can_id is not None}
+        defaults = {"Status": _STATUS_ID, "Conditional": _CONDITIONAL_ID}
+        return {name: can_id for name, can_id in defaults.items() if can_id not in named.values()} | named
 
 
 class SerialConfig(Struct, frozen=True):
@@ -158,6 +244,16 @@ class Config(Struct, frozen=True):
     serial: SerialConfig = field(default_factory=SerialConfig)
     recording: RecordingConfig = field(default_factory=RecordingConfig)
     hints: HintsConfig = field(default_factory=HintsConfig)
+    vehicle: VehicleConfig = field(default_factory=VehicleConfig)
+    gnss: GnssConfig = field(default_factory=GnssConfig)
+    can_input: CanInputConfig = field(default_factory=CanInputConfig)
+    track: TrackConfig = field(default_factory=TrackConfig)
+
+    @property
+    def has_inputs(self) -> bool:
+        """Whether a running service hears from the vehicle."""
+        sources = (self.hints.endpoint, self.gnss.port, self.gnss.gpsd, self.can_input.channel)
+        return any(sources) or (self.vehicle.clock == "system" and is_live(self.camera.source))
 
 
 def load_config(path: Path | None, region: str | None = None, defaults: Mapping[str, Struct] | None = None) -> Config:
@@ -172,6 +268,16 @@ def load_config(path: Path | None, region: str | None = None, defaults: Mapping[
 
 def with_detector(config: Config, detector: DetectorName | None) -> Config:
     return replace(config, detection=replace(config.detection, detector=detector or config.detection.detector))
+
+
+def with_vehicle(config: Config, kind: VehicleClass | None, track_offset_s: float | None = None) -> Config:
+    """The command line's choices. The mass that the config gives for another class no longer holds."""
+    vehicle = config.vehicle
+    if kind:
+        vehicle = replace(vehicle, kind=kind, mass_t=vehicle.mass_t if vehicle.kind in (None, kind) else None)
+    return replace(
+        config, vehicle=vehicle, track=config.track if track_offset_s is None else TrackConfig(track_offset_s)
+    )
 
 
 def _anchored(config: Config, folder: Path) -> Config:
@@ -190,7 +296,8 @@ def _anchored(config: Config, folder: Path) -> Config:
         models=replace(
             models, folder=anchor(models.folder), recogniser=models.recogniser and anchor(models.recogniser)
         ),
-        signs=SignsConfig([anchor(name) for name in config.signs.rules]),
+        signs=SignsConfig(list(map(anchor, config.signs.rules)), list(map(anchor, config.signs.law))),
+        can_input=replace(config.can_input, dbc=config.can_input.dbc and anchor(config.can_input.dbc)),
         limit=replace(limit, state_file=limit.state_file and anchor(limit.state_file)),
         recording=replace(config.recording, folder=config.recording.folder and anchor(config.recording.folder)),
     )

@@ -28,6 +28,7 @@ StageState = Literal["starting", "running", "restarting", "crash_loop"]
 StageRole = Literal["every_frame", "detection", "input", "archive"]
 CameraState = Literal["connecting", "ok", "frozen", "black", "covered", "disconnected", "ended", "lagging"]
 UnknownReason = Literal["no_sign_yet", "ended", "expired", "blind", "ambiguous", "unread_sign", "turned"]
+Basis = Literal["sign", "zone", "town", "rural", "motorway"]
 
 
 class Word(Struct, frozen=True, kw_only=True):
@@ -98,6 +99,10 @@ class Hint(Struct, frozen=True, omit_defaults=True):
     position: Position | None = None
     look: Regions | None = None
     ignore: Regions | None = None
+    utc_s: Annotated[float, Meta(ge=0, le=1e10)] | None = None
+    wet: bool | None = None
+    night: bool | None = None
+    trailer: bool | None = None
 
 
 class Message(Struct, frozen=True, kw_only=True):
@@ -144,15 +149,21 @@ class SignMessage(Message, frozen=True, kw_only=True):
 
 
 class ConditionalLimit(Struct, frozen=True):
-    """A limit that holds only for some vehicles or at some times."""
+    """A limit that holds only for some vehicles or at some times. `applies` is null if that cannot be decided."""
 
     value: int
     unit: Unit | None
     conditions: list[str]
+    applies: bool | None = None
+
+    @property
+    def verdict(self) -> str:
+        """`applies`, as CAN and serial name it."""
+        return "undecided" if self.applies is None else "yes" if self.applies else "no"
 
 
 class LimitMessage(Message, frozen=True, kw_only=True):
-    """The general limit in force. `sign` is the `id` of its source; a remembered limit has none."""
+    """The limit that binds this vehicle now. `sign` is the `id` of its source; a remembered limit has none."""
 
     topic = "limit"
     state: Literal["known", "remembered", "unknown"]
@@ -165,6 +176,11 @@ class LimitMessage(Message, frozen=True, kw_only=True):
     conditional: list[ConditionalLimit] = []
     blind: bool = False
     time_ns: Instant | None = None
+    basis: Basis | None = None
+    unlimited: bool = False
+    overspeed: bool = False
+    speed_mps: float | None = None
+    country: str | None = None
 
 
 class Times(Struct, frozen=True):
@@ -227,6 +243,16 @@ class HintsHealth(Struct):
     detail: str | None = None
 
 
+class InputHealth(Struct):
+    """GNSS or CAN. The counts are of readings since the service started, and `detail` is the last fault."""
+
+    state: Literal["connecting", "ok", "no_fix", "silent", "disconnected"] = "connecting"
+    accepted: int = 0
+    rejected: int = 0
+    reconnects: int = 0
+    detail: str | None = None
+
+
 class HealthMessage(Message, frozen=True, kw_only=True):
     """`shed` counts dropped work by reason; `shed_level` is 0 when nothing is being given up."""
 
@@ -246,6 +272,7 @@ class HealthMessage(Message, frozen=True, kw_only=True):
     recording: RecordingHealth | None = None
     hints: HintsHealth | None = None
     version: str | None = None
+    inputs: dict[str, InputHealth] = {}
 
     @property
     def stages_down(self) -> int:

@@ -24,7 +24,7 @@ def dotted_keys(node: inspect.Type, prefix: str = "") -> list[str]:
     return [
         key
         for field in node.fields
-        for key in (prefix + field.name, *dotted_keys(field.type, f"{prefix}{field.name}."))
+        for key in (prefix + field.encode_name, *dotted_keys(field.type, f"{prefix}{field.encode_name}."))
     ]
 
 
@@ -32,7 +32,7 @@ def _tidy(value: object, node: inspect.Type, where: str, all_keys: list[str]) ->
     """Names the nearest key to a misspelt one, and accepts a fixed choice in any letter case."""
     for option in node.types if isinstance(node, inspect.UnionType) else (node,):
         if isinstance(option, inspect.StructType) and isinstance(value, dict):
-            fields = {field.name: field.type for field in option.fields}
+            fields = {field.encode_name: field.type for field in option.fields}
             for key in value.keys() - fields.keys():
                 elsewhere = [known for known in all_keys if known.split(".")[-1] == key]
                 nearest = elsewhere or [where + name for name in difflib.get_close_matches(key.lower(), fields, 1, 0)]

@@ -4,7 +4,8 @@ set -euo pipefail
 
 usage() {
     cat <<'TEXT'
-usage: install.sh [--region CC] [--wheels DIR] [--can IFACE[:BITRATE]] [--gpu WHEEL] [--argus] [--root DIR]
+usage: install.sh [--region CC] [--wheels DIR] [--can IFACE[:BITRATE]] [--can-input IFACE[:BITRATE]]
+                  [--gpu WHEEL] [--argus] [--root DIR]
        install.sh --bundle DIR [--gpu WHEEL]
        install.sh --rollback [--root DIR]
        install.sh --uninstall [--purge] [--root DIR]
@@ -12,6 +13,7 @@ usage: install.sh [--region CC] [--wheels DIR] [--can IFACE[:BITRATE]] [--gpu WH
   --region CC    the ISO 3166-1 country, which gives round signs their unit
   --wheels DIR   install offline from this folder of wheels instead of from this checkout
   --can IFACE    bring this CAN interface up at boot (500000 bit/s unless given), and send on it
+  --can-input IFACE  bring this one up listen-only (250000 bit/s unless given), for the config's [can_input]
   --gpu WHEEL    use this onnxruntime-gpu wheel (a file, URL or requirement); upgrades remember it
   --argus        let the service have nvargus-daemon restarted when a CSI camera hangs
   --root DIR     put the files under DIR, and leave users and systemd alone
@@ -26,10 +28,11 @@ TEXT
 
 fail() { echo "install.sh: $*" >&2; exit 1; }
 
-region="" wheels="" can="" gpu="" argus="" root="" uninstall="" purge="" bundle="" rollback=""
+region="" wheels="" can="" can_input="" gpu="" argus="" root="" uninstall="" purge="" bundle="" rollback=""
 while (($#)); do
     case $1 in
         --region | --wheels | --can | --gpu | --root | --bundle) (($# > 1)) || fail "$1 needs a value"; printf -v "${1#--}" %s "$2"; shift ;;
+        --can-input) (($# > 1)) || fail "$1 needs a value"; can_input=$2; shift ;;
         --argus | --uninstall | --purge | --rollback) printf -v "${1#--}" yes ;;
         -h | --help) usage; exit ;;
         *) fail "unknown option $1; see --help" ;;
@@ -40,9 +43,12 @@ done
 [[ -n $root || -n $bundle || $EUID -eq 0 ]] || fail "run this as root"
 [[ -z $can || $can =~ ^[a-zA-Z0-9_]+(:[0-9]+)?$ ]] || fail "--can takes an interface and a bitrate, such as can0:500000"
 [[ -z $can || $can == *:* ]] || can=$can:500000
+[[ -z $can_input || $can_input =~ ^[a-zA-Z0-9_]+(:[0-9]+)?$ ]] || fail "--can-input takes an interface and a bitrate, such as can1:250000"
+[[ -z $can_input || $can_input == *:* ]] || can_input=$can_input:250000
+[[ -z $can_input || ${can_input%:*} != "${can%:*}" ]] || fail "a link that only listens cannot send; to do both on one, give --can alone"
 [[ -z $wheels || -d $wheels ]] || fail "$wheels is not a folder"
 [[ -z $purge || -n $uninstall ]] || fail "--purge goes with --uninstall"
-[[ -z $rollback || -z $region$wheels$can$gpu$argus$uninstall$bundle ]] || fail "--rollback goes with no option but --root"
+[[ -z $rollback || -z $region$wheels$can$can_input$gpu$argus$uninstall$bundle ]] || fail "--rollback goes with no option but --root"
 
 umask 022
 opt=$root/opt/signtrack etc=$root/etc/signtrack units=$root/etc/systemd/system
@@ -148,6 +154,10 @@ switch_over() {
     if [[ -n $can ]]; then
         echo "BITRATE=${can#*:}" >"$etc/can-${can%:*}.env"
         wanted+=("signtrack-can@${can%:*}.service")
+    fi
+    if [[ -n $can_input ]]; then
+        printf 'BITRATE=%s\nMODE=listen-only on\n' "${can_input#*:}" >"$etc/can-${can_input%:*}.env"
+        wanted+=("signtrack-can@${can_input%:*}.service")
     fi
     [[ -z $argus ]] || wanted+=(signtrack-argus.path)
     enable "${wanted[@]}"

@@ -17,7 +17,8 @@ from edge_app.bus.acknowledgement import Acknowledgements
 from edge_app.bus.link import CongestedError, Device
 from edge_app.config import CanConfig
 from edge_app.errors import SignTrackError
-from edge_app.messages import HealthMessage, LimitMessage, SignMessage
+from edge_app.messages import ConditionalLimit, HealthMessage, LimitMessage, SignMessage
+from edge_app.signs.overspeed import KMH_PER_MPS
 
 DBC = Path(__file__).with_name("signtrack.dbc")
 _SEND_TIMEOUT_S = 0.05
@@ -25,6 +26,7 @@ _PROBE_AFTER_S = 5.0
 """A driver can lose a frame without a word, so one that has not left by now is followed by another heartbeat."""
 _EVERY_ID_BIT = 0x1FFFFFFF
 _NO_SPEED, _NO_AGE = 255, 0xFFFFFF
+_DATA_IDS = {"Limit": 1, "SignEvent": 2, "Heartbeat": 3, "Status": 4, "Conditional": 5}
 _CONDITION_SIGNALS = {
     "school": "School",
     "when_flashing": "WhenFlashing",
@@ -33,6 +35,12 @@ _CONDITION_SIGNALS = {
     "times": "Times",
     "wet": "Wet",
 }
+_FURTHER_CONDITION_SIGNALS = {"snow": "Snow", "trailers": "Trailers", "buses": "Buses", "distance": "Distance"}
+
+
+def _condition_signals(conditions: list[str], signals: dict[str, str]) -> dict[str, int]:
+    named = {signal: int(name in conditions) for name, signal in signals.items()}
+    return named | {"OtherCondition": int(any(name not in signals for name in conditions))}
 
 
 class CanBus(Device):
@@ -52,11 +60,11 @@ class CanBus(Device):
         database = cantools.database.load_file(DBC)
         assert isinstance(database, cantools.database.can.Database)
         self._database = database
-        self._ids = {"Limit": config.limit_id, "SignEvent": config.sign_id, "Heartbeat": config.heartbeat_id}
+        self._ids = config.ids
         self._counters: Counter[str] = Counter()
         self._bus: can.BusABC | None = None
         self._acknowledgements: Acknowledgements | None = None
-        self._heartbeat: dict[str, int | str] | None = None
+        self._heartbeat: dict[str, float | str] | None = None
 
     def open(self) -> None:
         options: dict[str, Any] = {}
@@ -96,6 +104,26 @@ class CanBus(Device):
             LimitAge=_NO_AGE if limit.age_s is None else min(int(limit.age_s), _NO_AGE - 1),
             SourceSign=(limit.sign or 0) % 256,
         )
+        self._send(
+            "Status",
+            Overspeed=int(limit.overspeed),
+            Basis=limit.basis or "none",
+            Unlimited=int(limit.unlimited),
+            ConditionalCount=len(limit.conditional),
+            VehicleSpeed="unknown" if limit.speed_mps is None else abs(limit.speed_mps) * KMH_PER_MPS,
+        )
+        for index, conditional in enumerate(limit.conditional):
+            self._send_conditional(index, conditional)
+
+    def _send_conditional(self, index: int, limit: ConditionalLimit) -> None:
+        self._send(
+            "Conditional",
+            ConditionalValue=limit.value,
+            ConditionalUnit=limit.unit or "unknown",
+            Applies=limit.verdict,
+            ConditionalIndex=index,
+            **_condition_signals(limit.conditions, _CONDITION_SIGNALS | _FURTHER_CONDITION_SIGNALS),
+        )
 
     def send_sign(self, sign: SignMessage) -> None:
         if self._acknowledgements and self._heartbeat:
@@ -108,20 +136,21 @@ class CanBus(Device):
             SignUnit=sign.unit or "unknown",
             SignId=sign.id % 256,
             Confidence=round(100 * sign.confidence),
-            OtherCondition=int(any(name not in _CONDITION_SIGNALS for name in sign.conditions)),
-            **{signal: int(name in sign.conditions) for name, signal in _CONDITION_SIGNALS.items()},
+            **_condition_signals(sign.conditions, _CONDITION_SIGNALS),
         )
 
-    def _send(self, name: str, **signals: int | str) -> None:
+    def _send(self, name: str, **signals: float | str) -> None:
+        if name not in self._ids:
+            return
         if self._acknowledgements and not self._acknowledgements.is_clear():
             if self._heartbeat and self._acknowledgements.waited_s > _PROBE_AFTER_S:
                 self._queue("Heartbeat", self._heartbeat | {"Blind": 1})  # it may well be delivered late
             raise CongestedError(f"no other node on {self._config.channel} acknowledges frames")
         self._queue(name, signals)
 
-    def _queue(self, name: str, signals: dict[str, int | str]) -> None:
+    def _queue(self, name: str, signals: dict[str, float | str]) -> None:
         assert self._bus
-        fixed = {"Crc": 0, "Counter": self._counters[name] % 16, "DataId": list(self._ids).index(name) + 1}
+        fixed = {"Crc": 0, "Counter": self._counters[name] % 16, "DataId": _DATA_IDS[name]}
         payload = self._database.encode_message(f"SignTrack{name}", signals | fixed)[1:]
         data = bytes([Crc8Autosar.calc(payload)]) + payload
         message = can.Message(arbitration_id=self._ids[name], is_extended_id=self._config.extended_ids, data=data)

@@ -9,7 +9,7 @@ from edge_app.bus.link import Device, Link
 from edge_app.bus.zeromq import PubSocket
 from edge_app.config import Config
 from edge_app.messages import Message, OutputHealth
-from edge_app.signs.limit import InForce
+from edge_app.signs.restart import Memory
 
 
 def _vehicle_buses(config: Config) -> dict[str, Device]:
@@ -35,15 +35,17 @@ class Outputs:
     def __init__(self, config: Config) -> None:
         self._socket, devices = PubSocket(config.publish.endpoint), _vehicle_buses(config)
         path = state_path(config)
-        self._limit_file = LimitFile(path, config.region) if path else None
+        self._limit_file = LimitFile(path, config.region, config.limit) if path else None
         if self._limit_file:
             devices["state_file"] = self._limit_file
         self._links = {name: Link(name, device) for name, device in devices.items()}
 
-    def recall_limit(self, now_ns: int) -> InForce | None:
+    def recall_limit(self, now_ns: int) -> Memory | None:
         return self._limit_file.recall(now_ns) if self._limit_file else None
 
-    def send(self, messages: Sequence[Message]) -> None:
+    def send(self, messages: Sequence[Message], memory: Memory) -> None:
+        if self._limit_file:
+            self._limit_file.memory = memory
         for message in messages:
             self._socket.send(message)
         for link in self._links.values():

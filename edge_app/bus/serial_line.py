@@ -10,6 +10,7 @@ import serial
 
 from edge_app.bus.link import CongestedError, Device
 from edge_app.messages import HealthMessage, LimitMessage, SignMessage
+from edge_app.signs.overspeed import KMH_PER_MPS
 
 _WRITE_TIMEOUT_S = 0.2
 _MAX_TEXT_CHARACTERS = 40
@@ -42,6 +43,9 @@ class SerialLine(Device):
     def send_state(self, limit: LimitMessage, health: HealthMessage) -> None:
         age_s = None if limit.age_s is None else int(limit.age_s)
         down = health.stages_down
+        others = limit.conditional
+        speed_kmh = None if limit.speed_mps is None else round(limit.speed_mps * KMH_PER_MPS, 1)
+        status = (limit.basis, int(limit.overspeed), speed_kmh, int(limit.unlimited), limit.country, len(others))
         self._write(
             sentence(
                 "PSTKL",
@@ -54,6 +58,11 @@ class SerialLine(Device):
                 limit.reason,
             )
             + sentence("PSTKH", health.seq, health.run[:8], health.camera.state, down, health.shed_level)
+            + sentence("PSTKV", limit.seq, *status)
+            + b"".join(
+                sentence("PSTKC", limit.seq, index, each.value, each.unit, "|".join(each.conditions), each.verdict)
+                for index, each in enumerate(others)
+            )
         )
 
     def send_sign(self, sign: SignMessage) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from datetime import datetime, timezone
 from pathlib import Path
 
 import av
@@ -21,6 +22,8 @@ from edge_app.recording.reading import is_recording, opening_of
 Timed = Generator[tuple[Picture, int], None, None]
 _MAX_GAP_NS = 5_000_000_000
 _MISSING_END_S = 0.5
+_FIRST_REAL_YEAR = 2005
+"""A camera whose clock was never set counts from 1904, 1970 or 2000."""
 
 DRIVE_SUFFIXES = (
     ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".flv", ".wmv", ".3gp",
@@ -71,6 +74,20 @@ def check_readable(path: Path) -> None:
         _images_in(path)
     else:
         _open_video(path).close()
+
+
+def filmed_between(path: Path) -> tuple[float, float] | None:
+    """When the video says that it starts and ends, in UTC."""
+    if path.is_dir():
+        return None
+    with _open_video(path) as container:
+        stamp, seconds = container.metadata.get("creation_time", ""), (container.duration or 0) / av.time_base
+    try:
+        start = datetime.fromisoformat(stamp.replace("Z", "+00:00"))
+    except ValueError:
+        return None
+    start_s = start.replace(tzinfo=start.tzinfo or timezone.utc).timestamp()
+    return (start_s, start_s + seconds) if start.year >= _FIRST_REAL_YEAR else None
 
 
 def _decode(

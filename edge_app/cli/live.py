@@ -16,26 +16,16 @@ from msgspec.structs import replace
 from edge_app.assets import DEMO_DRIVE
 from edge_app.cli import text
 from edge_app.client import Silence, Subscriber
-from edge_app.config import PublishConfig
+from edge_app.config import Config, PublishConfig
 from edge_app.errors import SignTrackError
 from edge_app.hardware import cores
 from edge_app.hardware.machine import identify
-from edge_app.hardware.profiles import configure
 from edge_app.messages import DEFAULT_ENDPOINT, FrameMessage, HealthMessage, Message
 
 _VIEW_NICENESS = 10
 
 
-def run(
-    path: Path | None,
-    source: str | None,
-    endpoint: str | None,
-    loop: bool,
-    region: str | None,
-    hw: str | None,
-    record: Path | None,
-) -> None:
-    config, _ = configure(path, region, hw)
+def run(config: Config, source: str | None, endpoint: str | None, loop: bool, record: Path | None) -> None:
     camera = replace(config.camera, source=source or config.camera.source, loop=loop or config.camera.loop)
     if cause := cores.crash_cause(identify(), cores.runtime_version()):  # the crash itself would name no cause
         text.note(f"signtrack: {cause}; {cores.CURE}")
@@ -56,6 +46,7 @@ def run(
 def _condition(health: HealthMessage) -> str:
     down = [f"{name} {stage.state}" for name, stage in health.stages.items() if stage.state != "running"]
     down += [f"{name} output failing" for name, output in health.outputs.items() if not output.ok]
+    down += [f"{name} input {each.state}" for name, each in health.inputs.items() if each.state != "ok"]
     if health.recording and health.recording.state == "stopped":
         down.append(f"recording stopped: {health.recording.detail}")
     return ", ".join(["blind" if health.blind else "seeing", f"camera {health.camera.state}", *down, *health.degraded])

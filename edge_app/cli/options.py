@@ -7,6 +7,14 @@ import typer
 
 ConfigFile = Annotated[Path | None, typer.Option("--config", help="TOML config file.", readable=False)]
 Region = Annotated[str | None, typer.Option(help="ISO 3166-1 alpha-2 country; gives round signs their unit.")]
+Vehicle = Annotated[
+    Literal["car", "van", "truck", "bus"] | None,
+    typer.Option(case_sensitive=False, help="Whose limit to give; a car's unless the config says otherwise."),
+]
+TrackOffset = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", min=-1e7, max=1e7, help="How far into NAME.gpx or NAME.nmea the video starts."),
+]
 Hardware = Annotated[
     str | None, typer.Option(metavar="NAME", help="A shipped hardware profile, or the path of your own.")
 ]

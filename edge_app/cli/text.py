@@ -47,8 +47,14 @@ def describe_sign(sign: Sign | SignMessage | Entry) -> str:
 
 def describe_limit(limit: LimitMessage) -> str:
     if limit.value is None:
-        return f"unknown ({limit.reason})".replace("_", " ")
-    return f"{limit.value} {limit.unit or '(unit unknown)'}" + (", remembered" if limit.state == "remembered" else "")
+        return "none" if limit.unlimited else f"unknown ({limit.reason})".replace("_", " ")
+    notes = {
+        limit.basis: limit.basis != "sign",
+        "remembered": limit.state == "remembered",
+        "overspeed": limit.overspeed,
+    }
+    speed = f"{limit.value} {limit.unit or '(unit unknown)'}"
+    return ", ".join([speed, *(note for note, holds in notes.items() if note and holds)])
 
 
 class Narrator:

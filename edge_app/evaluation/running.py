@@ -97,6 +97,7 @@ def _play(label: ClipLabel, config: Config, timing: Timing, done: int, watch: Wa
     from edge_app.camera.files import play
     from edge_app.runtime.replay import replay
     from edge_app.runtime.supervisor import compile_kernels
+    from edge_app.stages.vehicle_state import track_of
 
     # Not through `camera.source`, where a label could name a camera or a GStreamer pipeline.
     pictures = play(Path(label.video), config.camera.folder_fps, 0, config.models.threads)
@@ -104,7 +105,8 @@ def _play(label: ClipLabel, config: Config, timing: Timing, done: int, watch: Wa
     limit, limits = LimitMessage(state="unknown"), list[LimitMessage]()
     compile_kernels()
     try:
-        for message in replay(replace(config, region=label.region or config.region), timing, pictures):
+        track = track_of(str(Path(label.video).absolute()), config)
+        for message in replay(replace(config, region=label.region or config.region), timing, pictures, track):
             start_ns = start_ns or time.process_time_ns()  # once the models are loaded
             if isinstance(message, LimitMessage):
                 limit = message

@@ -24,6 +24,7 @@ from edge_app.hardware.profiles import Timing
 from edge_app.messages import TOPICS, Message
 from edge_app.output_file import blaming
 from edge_app.reading.lexicon import SHIPPED_LEXICON
+from edge_app.vehicle.track import track_beside
 
 _KEPT_FOR_S = 30 * 86400
 _ENDING = ".replayed.gz"
@@ -76,7 +77,7 @@ def settings_digest(config: Config, timing: Timing) -> str:
     """Stands for everything but the drive that decides a replay's output, wherever its files are kept."""
     models = config.models
     files = sorted(Path(models.folder).glob("*.onnx"))
-    files += [Path(name) for name in (models.recogniser, *config.signs.rules) if name]
+    files += [Path(name) for name in (models.recogniser, *config.signs.rules, *config.signs.law) if name]
     placeless = ModelsConfig("", int8=models.int8)
     plain = replace(config, camera=replace(config.camera, source=""), models=placeless, signs=SignsConfig())
     try:
@@ -87,7 +88,7 @@ def settings_digest(config: Config, timing: Timing) -> str:
 
 def drive_digest(drive: Path, settings: str) -> str:
     try:
-        return _digest(settings, drive.resolve(), _checksums([drive]))
+        return _digest(settings, drive.resolve(), _checksums(filter(None, (drive, track_beside(drive)))))
     except OSError as error:
         raise SignTrackError(f"{error.filename or drive}: {error.strerror}") from error
 

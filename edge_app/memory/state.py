@@ -10,7 +10,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from edge_app.messages import CameraHealth, HintsHealth, RecordingHealth, StageState, Times
+from edge_app.messages import CameraHealth, HintsHealth, InputHealth, RecordingHealth, StageState, Times
 
 Value = TypeVar("Value")
 _HALF_BYTES = 1 << 20
@@ -55,6 +55,7 @@ class Report(Struct):
     camera: CameraHealth = CameraHealth()
     recording: RecordingHealth | None = None
     hints: HintsHealth | None = None
+    inputs: dict[str, InputHealth] = {}
     progress_ns: int = 0
     """The publisher's: when a frame was last `tracked` while detection was keeping up."""
     finished: bool = False

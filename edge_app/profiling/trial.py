@@ -54,10 +54,11 @@ def _serve(plan: Plan, endpoint: str, folder: Path, complaints: Connection, pare
     die_with(parent, signal.SIGTERM)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: plan.cores])
     limit = replace(plan.config.limit, state_file=str(folder / "limit.json"))
-    # Their cost is measured, but a trial must not push drives out of the user's folder or take the service's hints.
+    # Their cost is measured, but a trial must not push drives out of the user's folder or take the service's inputs.
     recording = replace(plan.config.recording, folder=plan.config.recording.folder and str(folder / "recordings"))
     hints = replace(plan.config.hints, endpoint=plan.config.hints.endpoint and f"ipc://{folder}/hints-in")
     config = replace(plan.config, publish=PublishConfig(endpoint), limit=limit, recording=recording, hints=hints)
+    config = replace(config, gnss=replace(config.gnss, port=None), can_input=replace(config.can_input, channel=None))
     try:
         with contextlib.suppress(KeyboardInterrupt):
             serve(config, Trial(plan.timing, folder))

@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from edge_app.config import Mask, Rotation
+from edge_app.config import Mask, Rotation, VehicleConfig
 
 FORMAT = 1
 METADATA = "signtrack"
@@ -83,6 +83,7 @@ class Settings(Struct, frozen=True):
 
     region: str | None = None
     camera: Framing = field(default_factory=Framing)
+    vehicle: VehicleConfig = field(default_factory=VehicleConfig)
 
 
 def file_name(number: int, utc: str) -> str:

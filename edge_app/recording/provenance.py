@@ -26,6 +26,7 @@ def _without_secrets(config: Config) -> Config:
         config,
         camera=replace(camera, source=shown(camera.source), options=options),
         can=replace(can, channel=can.channel and shown(can.channel)),
+        can_input=replace(config.can_input, channel=config.can_input.channel and shown(config.can_input.channel)),
         serial=replace(serial, port=serial.port and shown(serial.port)),
     )
 

@@ -13,7 +13,7 @@ from mcap.exceptions import EndOfFile
 from mcap.stream_reader import StreamReader
 from msgspec.structs import replace
 
-from edge_app.config import Config
+from edge_app.config import Config, VehicleConfig
 from edge_app.countries import country_code
 from edge_app.errors import SignTrackError
 from edge_app.messages import TOPICS, Message
@@ -102,16 +102,32 @@ def stored_messages(path: Path) -> Iterator[Message]:
     return contents(path, {EVENTS + topic: kind for topic, kind in TOPICS.items()})
 
 
-def with_recorded_region(config: Config) -> Config:
-    """A recording's country holds unless the user names one."""
-    path, regions = Path(config.camera.source), set()
-    if config.region or not is_recording(path):
-        return config
-    for file in files_of(path):
-        with suppress(SignTrackError):  # playing it says so
-            regions.add(opening_of(file).settings.region)
+def _with_region_of(openings: list[Opening], config: Config) -> Config:
+    regions = {opening.settings.region for opening in openings}
     if len(regions) > 1:
         named = ", ".join(sorted(region or "none" for region in regions))
-        raise SignTrackError(f"{path}: its files differ in region ({named}); give them one by one, or give --region")
+        raise SignTrackError(
+            f"{config.camera.source}: its files differ in region ({named}); give them one by one, or give --region"
+        )
     region = next(iter(regions), None)
     return replace(config, region=country_code(region) if region else None)
+
+
+def _with_vehicle_of(openings: list[Opening], config: Config) -> Config:
+    vehicles = {opening.settings.vehicle for opening in openings}
+    if len(vehicles) > 1:
+        raise SignTrackError(
+            f"{config.camera.source}: its files differ in [vehicle]; give them one by one, or give --vehicle"
+        )
+    return replace(config, vehicle=next(iter(vehicles), config.vehicle))
+
+
+def with_recorded_region(config: Config) -> Config:
+    """A recording's country and vehicle hold unless the user names others."""
+    path, openings = Path(config.camera.source), []
+    for file in files_of(path) if is_recording(path) else ():
+        with suppress(SignTrackError):  # playing it says so
+            openings.append(opening_of(file))
+    if not config.region:
+        config = _with_region_of(openings, config)
+    return _with_vehicle_of(openings, config) if config.vehicle == VehicleConfig() else config

@@ -19,6 +19,8 @@ from edge_app.runtime.mailbox import Mailbox
 from edge_app.stages import table
 from edge_app.stages.stage import Context
 from edge_app.stages.topics import Topic
+from edge_app.stages.vehicle_state import track_of
+from edge_app.vehicle.track import Track
 
 
 class Replay(Iterator[Message]):
@@ -39,15 +41,22 @@ class Replay(Iterator[Message]):
         return picture
 
 
-def replay(config: Config, timing: Timing = AS_IT_IS, pictures: Iterable[tuple[Picture, int]] | None = None) -> Replay:
+def replay(
+    config: Config,
+    timing: Timing = AS_IT_IS,
+    pictures: Iterable[tuple[Picture, int]] | None = None,
+    track: Track | None = None,
+) -> Replay:
     """Everything that the service would publish for `config.camera.source`, on a board with this `timing`.
 
     `pictures`, each with its rising time in nanoseconds, take the place of that source and are pulled one at a time.
+    They may come with a `track`; a video has the one beside it.
     """
     if pictures is None:
         check_source(config.camera.source)
         config = with_recorded_region(config)
-    return Replay(Context(config, FrameRing(), SharedState(table.NAMES), pictures=pictures), timing)
+        track = track_of(config.camera.source, config)
+    return Replay(Context(config, FrameRing(), SharedState(table.NAMES), pictures=pictures, track=track), timing)
 
 
 def _drive(context: Context, timing: Timing) -> Iterator[Message]:

@@ -34,6 +34,8 @@ from edge_app.runtime.previews import PreviewServer
 from edge_app.runtime.stalls import STALL_S, StallDetector
 from edge_app.stages import table
 from edge_app.stages.stage import Context, Trial
+from edge_app.stages.vehicle_state import track_of
+from edge_app.vehicle.inputs import readers
 
 _POLL_S = 0.02
 _SLOWEST_START_S, _SLOWEST_ENGINE_BUILD_S = 30.0, 600.0
@@ -64,8 +66,10 @@ def serve(config: Config, trial: Trial) -> None:
     """Returns at the end of a file, or on SIGTERM or Ctrl-C."""
     check_source(config.camera.source)
     check_outputs(config)
+    readers(config)
     check_not_played(config)
     config = with_recorded_region(config)
+    track = None if config.has_inputs else track_of(config.camera.source, config)
     specs = table.live_stages(config)
     with instance.claim(config.publish.endpoint) as sockets:
         check_service_paths(config)
@@ -73,9 +77,8 @@ def serve(config: Config, trial: Trial) -> None:
         compile_kernels(specs)
         gc.freeze()  # the collector would otherwise touch, and so copy, every shared page
         shared = SharedState(spec.name for spec in specs)
-        Supervisor(
-            Context(config, FrameRing(shared=True), shared, uuid.uuid4().hex, trial, is_live=True), sockets
-        ).run()
+        context = Context(config, FrameRing(shared=True), shared, uuid.uuid4().hex, trial, is_live=True, track=track)
+        Supervisor(context, sockets).run()
 
 
 class Supervisor:

@@ -150,23 +150,26 @@ def _check_output(config: Config, name: str) -> None:
         raise SignTrackError(f"in the running service: {output.detail}")
 
 
+def _can_channel(channel: str, interface: str, install_option: str) -> None:
+    if interface.lower() == "socketcan":
+        flags = Path("/sys/class/net") / channel / "flags"
+        if not flags.exists() or not int(flags.read_text(), 16) & 1:
+            raise CheckError(
+                f"{channel} is {'down' if flags.exists() else 'not there'}", f"sudo scripts/install.sh {install_option}"
+            )
+        with socket.socket(socket.AF_CAN, socket.SOCK_RAW, socket.CAN_RAW) as link:
+            link.bind((channel,))
+    elif channel.startswith("/"):
+        _device(Path(channel.split("@")[0]))
+
+
 def _can(config: Config) -> str:
     from edge_app.bus.outputs import check_outputs
 
     check_outputs(config)
-    channel, interface = config.can.channel, config.can.interface.lower()
-    if channel and interface == "socketcan":
-        flags = Path("/sys/class/net") / channel / "flags"
-        if not flags.exists() or not int(flags.read_text(), 16) & 1:
-            raise CheckError(
-                f"{channel} is {'down' if flags.exists() else 'not there'}",
-                f"sudo scripts/install.sh --can {channel}:{config.can.bitrate}",
-            )
-        with socket.socket(socket.AF_CAN, socket.SOCK_RAW, socket.CAN_RAW) as link:
-            link.bind((channel,))
-    elif channel and channel.startswith("/"):
-        _device(Path(channel.split("@")[0]))
+    channel = config.can.channel
     if channel:
+        _can_channel(channel, config.can.interface, f"--can {channel}:{config.can.bitrate}")
         _check_output(config, "can")
     return f"{channel} is there; nothing was sent" if channel else "not configured"
 
@@ -176,6 +179,24 @@ def _serial(config: Config) -> str:
         _device(Path(config.serial.port))
         _check_output(config, "serial")
     return f"{config.serial.port} is there; nothing was sent" if config.serial.port else "not configured"
+
+
+def _inputs(config: Config) -> str:
+    from edge_app.signs.law import load_laws
+    from edge_app.vehicle.inputs import readers
+
+    load_laws(config.signs.law)
+    names, channel = list(readers(config)), config.can_input.channel
+    if config.gnss.port:
+        _device(Path(config.gnss.port))
+    if channel:
+        _can_channel(channel, config.can_input.interface, f"--can-input {channel}:{config.can_input.bitrate}")
+    health = _service_health(config.publish.endpoint) if names else None
+    for name, each in health.inputs.items() if health else ():
+        if each.state != "ok":
+            fix = "check its cable and speed; a receiver needs the sky, and CAN the ignition"
+            raise CheckError(f"in the running service, {name} is {each.state}: {each.detail}", fix, "warning")
+    return f"{' and '.join(names)} {'heard' if health else 'set up; nothing was opened'}" if names else "not configured"
 
 
 def _endpoint(config: Config) -> str:
@@ -225,6 +246,7 @@ _CHECKS: dict[str, tuple[Callable[[Config], str], str]] = {
     "camera": (_camera, "check the camera's cable, power and address, and camera.source"),
     "can": (_can, "plug the adapter in, or correct the config's [can]"),
     "serial": (_serial, "plug the adapter in, or set serial.port to a name in /dev/serial/by-id"),
+    "inputs": (_inputs, "plug the device in, or correct the config's [gnss], [can_input] or signs.law"),
     "endpoint": (_endpoint, "choose another publish.endpoint, or correct the path that is named"),
     "state": (_state, "set limit.state_file to a place that this user can write"),
     LAST_CHECK: (_shared_memory, "lift any limit on address space and file size"),

@@ -52,9 +52,11 @@ def warm(path: Path) -> None:
     from edge_app.camera_address import check_escaping, is_url
     from edge_app.runtime.replay import replay
     from edge_app.runtime.supervisor import compile_kernels
+    from edge_app.vehicle.inputs import readers
 
     config, _ = configure(path, None, None)
     check_outputs(config)
+    readers(config)
     if is_url(config.camera.source):
         check_escaping(config.camera.source)
     compile_kernels()

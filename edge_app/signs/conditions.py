@@ -9,18 +9,21 @@ from collections.abc import Iterable
 from edge_app.messages import UNKNOWN_PLAQUE, UNREAD_PLAQUE
 from edge_app.signs.panels import Panel
 from edge_app.signs.plaques import Surroundings
+from edge_app.signs.plates import bare_length, says_along
 from edge_app.signs.rules import Rule, Rules
 from edge_app.vision.faces import Mark
 
 _PICTOGRAM_CONDITIONS = {
     Mark.LORRY: "trucks", Mark.TRAILER: "trailers", Mark.BUS: "buses", Mark.WET: "wet", Mark.SNOW: "snow",
-    Mark.ARROW_ASIDE: "arrow", Mark.ARROW_ALONG: "distance", Mark.SYMBOL: UNKNOWN_PLAQUE,
+    Mark.ARROW_ASIDE: "arrow", Mark.ARROW_ALONG: "stretch", Mark.SYMBOL: UNKNOWN_PLAQUE,
 }  # fmt: skip
 _SURE_PICTOGRAM = 0.8
 _OPEN_TO_EXCEPTIONS = {"trucks", "trailers", "buses", "arrow", "school"}
 """One more word can turn these round, as in "except buses" or END SCHOOL ZONE. A time or a weather only narrows."""
-UNCERTAIN = {UNREAD_PLAQUE, UNKNOWN_PLAQUE, "distance", "exception"}
-"""With these the sign may or may not be everyone's limit: 300 m can mean "in 300 m" or "for 300 m"."""
+BY_DISTANCE = frozenset({"distance", "stretch"})
+"""A length alone means "in 300 m", and with `stretch` "for 300 m"."""
+UNCERTAIN = {UNREAD_PLAQUE, UNKNOWN_PLAQUE, "exception"}
+"""With these the sign may or may not be everyone's limit."""
 _LEGEND = ("SPEED", "LIMIT", "MAXIMUM")
 _LIKE_THE_LEGEND = 0.55
 _SURE_WORD = 0.8
@@ -31,8 +34,8 @@ _LEAST_LETTERS = 3
 def may_bind_everyone(conditions: Iterable[str]) -> bool:
     """False only if the sign is surely for some vehicles, times or lanes."""
     names = set(conditions)
-    narrows = bool(names - UNCERTAIN - _OPEN_TO_EXCEPTIONS) and "exception" not in names
-    return not narrows and (not names or bool(names & (UNCERTAIN - {"distance"})) or names == {"distance"})
+    narrows = bool(names - UNCERTAIN - BY_DISTANCE - _OPEN_TO_EXCEPTIONS) and "exception" not in names
+    return not narrows and (names <= BY_DISTANCE or bool(names & UNCERTAIN))
 
 
 def _stray_words(panel: Panel) -> str:
@@ -47,20 +50,28 @@ def conditions_of(panel: Panel, around: Surroundings, rule: Rule, rules: Rules) 
     legend = " ".join(word.text for word in panel.words if word.text and word not in panel.numerals)
     # On an end sign, END SCHOOL ZONE says what it is that ends.
     tidy = str if rule.kind == "speed_limit_end" else rules.without_harmless
-    names = {name for text in (legend, *around.wordings) for name in rules.conditions_in(tidy(text))}
+    wordings = [bare_length(text) for text in around.wordings]
+    names = {name for text in (legend, *wordings) for name in rules.conditions_in(tidy(text))}
+    if any(map(says_along, around.wordings)):
+        names.add("stretch")
     doubts = {UNREAD_PLAQUE} if around.has_unread_print else set()
     for mark in around.marks:
         if mark.kind_confidence < _SURE_PICTOGRAM and not mark.text and mark.kind is not Mark.UNIT:
             doubts.add(UNREAD_PLAQUE)
         elif mark.kind in _PICTOGRAM_CONDITIONS:
             names.add(_PICTOGRAM_CONDITIONS[mark.kind])
+    if "stretch" in names:
+        names.add("distance")
     named_by_the_rule = {
         *rule.words_matched(panel.text, around.wordings + around.in_line),
         *(word.text or "" for word in panel.numerals),
     }
-    left_over = {word for text in (_stray_words(panel), *around.wordings) for word in rules.left_over(text)}
+    left_over = {word for text in (_stray_words(panel), *wordings) for word in rules.left_over(text)}
     left_over |= {word for text in around.in_line for word in rules.without_harmless(text).split()}
     left_over |= {text for text in around.beside if rules.conditions_in(rules.without_harmless(text))}
     if any(re.search(r"\w", word) for word in left_over - named_by_the_rule):
         doubts.add(UNKNOWN_PLAQUE)
-    return sorted(names | doubts if may_bind_everyone(names | doubts) else names)
+    if may_bind_everyone(names | doubts):
+        return sorted(names | doubts)
+    # Hours are acted on, so it matters if another plate may narrow them.
+    return sorted(names | (doubts & {UNREAD_PLAQUE}) if "times" in names else names)

@@ -11,9 +11,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from edge_app.config import LimitConfig
-from edge_app.messages import LimitMessage
-from edge_app.signs.limit import Clock, InForce, Lost, Passed, Posted, after
+from edge_app.messages import TrackedSign
+from edge_app.signs.limit import Entered, InForce, Lost, Passed, Posted, after
+from edge_app.signs.odometer import Moment
 
 _HIDDEN_NS, _LONGEST_HIDDEN_NS = 500_000_000, 3_000_000_000
 """A sign that vanishes in mid-picture is passed when its course says so, but within these bounds."""
@@ -25,6 +25,8 @@ _SAME_MOMENT_NS = 200_000_000
 _SAME_PLACE_SIZES, _SAME_PLACE_SHARE = 0.7, 0.25
 """A sign keeps its offset from the road, measured in its own size, however near it comes."""
 _MOST_POSTS = 32
+_SURE_TOWN_SIGN = 0.8
+"""A likely town sign is enough to end a limit, but not to set one."""
 
 
 class Sighting(Struct, frozen=True):
@@ -49,18 +51,27 @@ class Post(Struct):
     """What it said before its track was last broken."""
     former_tracks: dict[int, int] = {}
     """When each was last seen."""
-    is_passed: bool = False
+    passed_at: Moment | None = None
     abreast: set[int] = set()
+    score: float = 1.0
+
+    @property
+    def is_passed(self) -> bool:
+        return self.passed_at is not None
 
     @property
     def posted(self) -> Posted | None:
         """What was once seen on a post stays there."""
         now, earlier = self.sighting.posted, self.earlier
+        if now and now.kind in ("town_entry", "town_exit") and self.score < _SURE_TOWN_SIGN:
+            return replace(now, is_ours=False)
         if now is None or earlier is None or earlier.says == "unread":
             return now
         if now.says == "unread":
             return earlier
-        return replace(now, conditions=now.conditions or earlier.conditions) if now.value == earlier.value else now
+        if now.value != earlier.value or now.conditions:
+            return now
+        return replace(now, conditions=earlier.conditions, wordings=(*earlier.wordings, *now.wordings))
 
     def is_continued_by(self, new: Sighting) -> bool:
         old = self.sighting
@@ -77,6 +88,12 @@ def _is_due(sighting: Sighting, time_ns: int) -> bool:
         return True
     wait_ns = min(max(sighting.pass_ns - sighting.seen_ns, _HIDDEN_NS), _LONGEST_HIDDEN_NS)
     return sighting.view == "hidden" and time_ns >= sighting.seen_ns + wait_ns
+
+
+def _when_level(sighting: Sighting, now: Moment) -> Moment:
+    """A sign leaves the picture some metres before the vehicle draws level with it."""
+    ahead_s = min(max(sighting.pass_ns - now.time_ns, 0), _LONGEST_HIDDEN_NS) / 1e9
+    return replace(now, metres=now.metres + ahead_s * (now.speed_mps or 0.0))
 
 
 def _places(posts: Sequence[Post]) -> Iterator[list[Post]]:
@@ -109,8 +126,11 @@ class Roadside(Struct):
     closed_ns: int = -1
     """A sign that has not been seen since then has had its effect, or has lost it."""
 
-    def see(self, sightings: Sequence[Sighting], sign_ids: Mapping[int, int]) -> None:
-        """`sign_ids` gives the `id` of each track that has been announced."""
+    def see(
+        self, sightings: Sequence[Sighting], sign_ids: Mapping[int, int], signs: Sequence[TrackedSign] = ()
+    ) -> None:
+        """`sign_ids` gives the `id` of each track that has been announced, and `signs` are those in view."""
+        scores = {sign.track: sign.score for sign in signs}
         by_track = {post.sighting.track: post for post in self.posts}
         for post in self.posts:  # unless it is reported again
             if post.sighting.view == "in_view":
@@ -120,23 +140,28 @@ class Roadside(Struct):
                 known = own.sighting.posted
                 sign = sign_ids.get(sighting.track, known.sign if known else None)
                 own.sighting = replace(sighting, posted=sighting.posted and replace(sighting.posted, sign=sign))
+                own.score = scores.get(sighting.track, own.score)
         in_view = [post for post in self.posts if post.sighting.view == "in_view"]
         for a, b in itertools.permutations(in_view, 2):
             is_as_far = 1 / _SAME_DISTANCE_RATIO < a.sighting.size_px / b.sighting.size_px < _SAME_DISTANCE_RATIO
             (a.abreast.add if is_as_far else a.abreast.discard)(b.id)
 
-    def lose(self, lost: Lost) -> None:
+    def lose(self, event: Lost | Entered, now: Moment) -> None:
         """Only a sign that is still ahead can set a limit after this."""
-        self.behind = after(self._after([post for post in self.posts if post.is_passed], 0, False), lost)
-        self._close([post for post in self.posts if post.is_passed or post.sighting.view != "in_view"])
+        gone = [post for post in self.posts if post.is_passed or post.sighting.view != "in_view"]
+        if event == Lost("turned"):  # what left the picture just now may stand on either road
+            self.behind = after(self._after(gone, now, may_be_turning=True), event)
+        else:
+            self.behind = after(self._after([post for post in gone if post.is_passed], now, False), event)
+        self._close(gone)
 
-    def limit(self, time_ns: int, config: LimitConfig, may_be_turning: bool = False) -> InForce:
+    def limit(self, now: Moment, may_be_turning: bool = False) -> InForce:
         for post in self.posts:
-            post.is_passed = post.is_passed or _is_due(post.sighting, time_ns)
-        life_ns = int(config.max_age_s * 1e9)
+            if not post.is_passed and _is_due(post.sighting, now.time_ns):
+                post.passed_at = _when_level(post.sighting, now)
         passed = [post for post in self.posts if post.is_passed]
-        state = after(self._after(passed, life_ns, may_be_turning), Clock(time_ns))
-        is_settled = not may_be_turning and all(time_ns - post.sighting.seen_ns > _SETTLED_NS for post in passed)
+        state = after(self._after(passed, now, may_be_turning), now)
+        is_settled = not may_be_turning and all(now.time_ns - post.sighting.seen_ns > _SETTLED_NS for post in passed)
         if is_settled or len(passed) >= _MOST_POSTS:
             self.behind = state
             self._close(passed)
@@ -160,28 +185,12 @@ class Roadside(Struct):
         self.posts.append(Post(self.next_id, sighting))
         return self.posts[-1]
 
-    def _after(self, passed: Sequence[Post], life_ns: int, may_be_turning: bool) -> InForce:
+    def _after(self, passed: Sequence[Post], now: Moment, may_be_turning: bool) -> InForce:
         """A sign counts together with those abreast of it, although they may still be in view."""
         partners = [post for post in self.posts if post not in passed and any(post.id in p.abreast for p in passed)]
         events = []
         for place in _places([*passed, *partners]):
             seen_ns = max(post.sighting.seen_ns for post in place)
-            events.append(Passed(_signs_at(place, may_be_turning), seen_ns, seen_ns + life_ns))
+            at = next((post.passed_at for post in place if post.passed_at), now)
+            events.append(Passed(_signs_at(place, may_be_turning), seen_ns, at))
         return functools.reduce(after, events, self.behind)
-
-
-def limit_message(limit: InForce, blind: bool, time_ns: int) -> LimitMessage:
-    message = LimitMessage(
-        state="unknown", reason=limit.reason, conditional=list(limit.conditional), blind=blind, time_ns=time_ns
-    )
-    if limit.value is None:
-        return message
-    return replace(
-        message,
-        state="remembered" if limit.remembered else "known",
-        value=limit.value,
-        unit=limit.unit,
-        sign=limit.sign,
-        age_s=round(max(time_ns - limit.seen_ns, 0) / 1e9, 1),
-        expires_in_s=round((limit.expires_ns - time_ns) / 1e9, 1),
-    )

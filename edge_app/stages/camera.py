@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from edge_app.camera.feed import Outage, Shot, camera_shots, file_shots, supplied_shots
 from edge_app.camera.live import silence
@@ -17,6 +17,8 @@ from edge_app.memory.ring import FrameRef
 from edge_app.messages import Hint
 from edge_app.stages.stage import Context, Outgoing, Stage
 from edge_app.stages.topics import Captured, Ended, Footage, Hints, Topic
+from edge_app.stages.vehicle_state import located, said_in
+from edge_app.vehicle.place import Locator
 
 _DECODE_AHEAD = 6
 _DECODER_THREADS = 2
@@ -26,6 +28,7 @@ _MOST_LATENESS_NS = 500_000_000
 _HUNG_TIMEOUTS, _HUNG_EXTRA_S = 3, 6
 _ANSWER_FIRST_NS = 4_000_000
 """A caller who supplies the pictures is asked for the next only after this, and so has the last one's answer."""
+_TRACK_STEP_NS = 100_000_000
 Item = Shot | Outage | Ended
 
 
@@ -71,6 +74,8 @@ class CameraStage(Stage):
         self._from_camera = context.pictures is None and is_live(self.config.camera.source)
         self._recording = bool(context.is_live and self.config.recording.folder)
         self._hint: Hint | None = None
+        self._locator = Locator(self.config)
+        self._track_step: int | None = None
         items = _until_the_end(self._shots())
         self._items: Iterator[Item | None] = iter(ReadAhead(items)) if context.is_live else items
         self._waiting: Shot | None = None
@@ -136,15 +141,18 @@ class CameraStage(Stage):
         self._last, self._interval_ns = ref, capture_ns - last.capture_ns if last else self._interval_ns
         self.report.processed += 1
         footage = [Footage(ref, self.report.processed, shot.coded)] if self._recording else []
-        return [*self._recorded_hints(shot.recorded.hint, capture_ns), Captured(ref, shot.state), *footage]
+        return [*self._stored_hints(shot, capture_ns), Captured(ref, shot.state), *footage]
 
-    def _recorded_hints(self, hint: Hint | None, capture_ns: int) -> list[Topic]:
-        """They were repeated as they were recorded, so a restarted stage catches up. Live hints take their place."""
-        if hint is self._hint or (self.context.is_live and self.config.hints.endpoint):
+    def _stored_hints(self, shot: Shot, capture_ns: int) -> list[Topic]:
+        """A recording's or a track's. Both repeat, so a restarted stage catches up. Live inputs take their place."""
+        hint, track, step = shot.recorded.hint, self.context.track, shot.time_ns // _TRACK_STEP_NS
+        if track:
+            hint = self._hint if step == self._track_step else track.hint_at(shot.time_ns / 1e9)
+            self._track_step = step
+        if hint is self._hint or (self.context.is_live and self.config.has_inputs):
             return []
         self._hint = hint
-        said = {name: value for name, value in asdict(hint or Hint()).items() if value is not None}
-        return [replace(Hints(**said), time_ns=capture_ns)]
+        return [located(replace(Hints(**said_in(hint or Hint())), time_ns=capture_ns), self._locator)]
 
     def _describe(self, **changes: object) -> None:
         self.report.camera = replace(self.report.camera, **changes)

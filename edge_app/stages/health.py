@@ -48,6 +48,7 @@ class HealthSurvey:
             key_interval_ms=self._budget.key_interval_ms,
             recording=reports.get(table.RECORDER.name, Report()).recording,
             hints=reports.get(table.HINTS.name, Report()).hints,
+            inputs=reports.get(table.HINTS.name, Report()).inputs,
             version=version(),
         )
 

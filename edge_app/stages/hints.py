@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import logging
+import time
 from typing import Any
 
 import msgspec
-from msgspec.structs import asdict
 
 from edge_app.bus.zeromq import SubSocket
 from edge_app.config import HintsConfig
-from edge_app.messages import Hint, HintsHealth
+from edge_app.messages import Hint, HintsHealth, InputHealth
 from edge_app.stages.stage import Context, Outgoing, Stage
 from edge_app.stages.topics import Hints
+from edge_app.stages.vehicle_state import located, said_in
+from edge_app.vehicle.inputs import readers
+from edge_app.vehicle.place import Locator
+from edge_app.vehicle.source import Source
 
 MAX_BYTES = 16_384
 MOST_EACH_TICK = 20
@@ -22,15 +26,18 @@ _MOST_DRAINED = 500
 _REPEAT_NS = 500_000_000
 """A stage that has restarted knows nothing until it is told again."""
 _MOST_AHEAD_NS = 100_000_000
+_MOST_TRUSTED_FIRST = ("hints", "can", "gnss", "system")
+_CLOCK_LIFE_S = 12 * 3600.0
+"""Once told the time, the monotonic clock keeps it through any tunnel."""
 log = logging.getLogger(__name__)
 
 
 class FreshHints:
-    """Each field lasts on its own, so several senders can each say what they know."""
+    """Each field lasts on its own, so several senders can each say what they know. So does each input."""
 
     def __init__(self, config: HintsConfig, health: HintsHealth) -> None:
         self._config, self._health = config, health
-        self._said: dict[str, tuple[int, Any]] = {}
+        self._said: dict[str, dict[str, tuple[int, Any]]] = {origin: {} for origin in _MOST_TRUSTED_FIRST}
 
     def hear(self, content: bytes, now_ns: int) -> None:
         try:
@@ -43,17 +50,29 @@ class FreshHints:
             self._health.detail = str(error)[:200].encode(errors="replace").decode()
             log.warning("dropped a malformed hint: %r", self._health.detail)
             return
+        is_news = self.add("hints", fields, time_ns, now_ns)
+        self._health.accepted += is_news
+        self._health.stale += not is_news
+
+    def add(self, origin: str, fields: dict[str, Any], time_ns: int, now_ns: int) -> bool:
+        """Whether any of it is news."""
+        said = self._said[origin]
         news = {
-            name: (time_ns, value)
+            name: (time_ns, value - time_ns / 1e9 if name == "utc_s" else value)
             for name, value in fields.items()
-            if self._is_fresh(name, time_ns, now_ns) and time_ns >= self._said.get(name, (0, None))[0]
+            if self._is_fresh(origin, name, now_ns - time_ns) and time_ns >= said.get(name, (0, None))[0]
         }
-        self._said |= news
-        self._health.accepted += bool(news)
-        self._health.stale += not news
+        said |= news
+        return bool(news)
 
     def at(self, now_ns: int) -> dict[str, Any]:
-        fresh = {name: value for name, (time_ns, value) in self._said.items() if self._is_fresh(name, time_ns, now_ns)}
+        """`utc_s` is given for the monotonic clock's zero, so that it does not change by itself."""
+        fresh = {
+            name: value
+            for origin in reversed(_MOST_TRUSTED_FIRST)
+            for name, (time_ns, value) in self._said[origin].items()
+            if self._is_fresh(origin, name, now_ns - time_ns)
+        }
         self._health.fresh = sorted(fresh)
         return fresh
 
@@ -64,40 +83,53 @@ class FreshHints:
         content = content.removeprefix(b"\xef\xbb\xbf")
         if unknown := msgspec.json.decode(content, type=dict[str, msgspec.Raw]).keys() - Hint.__struct_fields__:
             raise ValueError(f"unknown field {min(unknown)!r}")
-        hint = asdict(msgspec.json.decode(content, type=Hint))
-        fields = {name: value for name, value in hint.items() if value is not None}
+        fields = said_in(msgspec.json.decode(content, type=Hint))
         if not fields.keys() - {"time_ns"}:
             raise ValueError("it says nothing")
         return fields
 
-    def _is_fresh(self, name: str, time_ns: int, now_ns: int) -> bool:
-        life_s = self._config.position_max_age_s if name == "position" else self._config.max_age_s
-        return now_ns - time_ns <= life_s * 1e9
+    def _is_fresh(self, origin: str, name: str, age_ns: int) -> bool:
+        is_slow = name == "position" or origin == "gnss"
+        life_s = self._config.position_max_age_s if is_slow else self._config.max_age_s
+        return age_ns <= (_CLOCK_LIFE_S if name == "utc_s" else life_s) * 1e9
 
 
 class HintsStage(Stage):
     def __init__(self, name: str, context: Context) -> None:
         super().__init__(name, context)
         self._health = self.report.hints = self.report.hints or HintsHealth()
-        self._socket, self._fresh = (
-            SubSocket(self.config.hints.endpoint or ""),
-            FreshHints(self.config.hints, self._health),
-        )
+        self._socket = SubSocket(self.config.hints.endpoint) if self.config.hints.endpoint else None
+        self._sources = {
+            origin: Source(origin, read, self.report.inputs.setdefault(origin, InputHealth()))
+            for origin, read in readers(self.config).items()
+        }
+        self._fresh, self._locator = FreshHints(self.config.hints, self._health), Locator(self.config)
         self._told: dict[str, Any] | None = None
         self.wake_ns = self._told_ns = 0
 
     def tick(self, now_ns: int) -> Outgoing:
-        self.wake_ns = now_ns + _TICK_NS
-        for from_one_sender in self._socket.waiting(_MOST_DRAINED):
+        self.wake_ns, is_due = now_ns + _TICK_NS, now_ns - self._told_ns >= _REPEAT_NS
+        self._listen(now_ns)
+        if is_due and self.config.vehicle.clock == "system":
+            self._fresh.add("system", {"utc_s": time.time()}, now_ns, now_ns)
+        fresh = self._fresh.at(now_ns)
+        if fresh == self._told and not is_due:
+            return ()
+        self._told, self._told_ns = fresh, now_ns
+        clock = {"utc_s": max(fresh["utc_s"] + now_ns / 1e9, 0.0)} if "utc_s" in fresh else {}
+        return [located(Hints(time_ns=now_ns, **fresh | clock), self._locator)]
+
+    def close(self) -> None:
+        if self._socket:
+            self._socket.close()
+
+    def _listen(self, now_ns: int) -> None:
+        for from_one_sender in self._socket.waiting(_MOST_DRAINED) if self._socket else ():
             self._health.excess += max(len(from_one_sender) - MOST_EACH_TICK, 0)
             self.report.processed += len(from_one_sender)
             for content in from_one_sender[-MOST_EACH_TICK:]:
                 self._fresh.hear(content, now_ns)
-        fresh = self._fresh.at(now_ns)
-        if fresh == self._told and now_ns - self._told_ns < _REPEAT_NS:
-            return ()
-        self._told, self._told_ns = fresh, now_ns
-        return [Hints(time_ns=now_ns, **fresh)]
-
-    def close(self) -> None:
-        self._socket.close()
+        for origin, source in self._sources.items():
+            for time_ns, hint in source.take():
+                self._fresh.add(origin, said_in(hint), time_ns, now_ns)
+                self.report.processed += 1

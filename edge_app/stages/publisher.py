@@ -10,12 +10,10 @@ from msgspec.structs import replace
 
 from edge_app.bus.outputs import Outputs
 from edge_app.messages import FrameMessage, HealthMessage, LimitMessage, Message, Position, SignMessage
-from edge_app.signs.limit import Lost
 from edge_app.signs.passing import SignLog
-from edge_app.signs.roadside import Roadside, limit_message
-from edge_app.stages.blindness import Sight
 from edge_app.stages.deadlines import FrameAnswers
 from edge_app.stages.health import HealthSurvey
+from edge_app.stages.journey import Journey, load_binder
 from edge_app.stages.shedding import LoadGovernor
 from edge_app.stages.stage import Context, Outgoing, Stage
 from edge_app.stages.topics import Captured, Ended, Hints, Load, Published, Topic, Tracks
@@ -35,9 +33,7 @@ class Ledger(Struct):
     sequences: dict[str, int] = {}
     frames: dict[str, int] = field(default_factory=lambda: dict.fromkeys(("tracked", "predicted", "missed", "late"), 0))
     signs: SignLog = field(default_factory=SignLog)
-    roadside: Roadside = field(default_factory=Roadside)
-    sight: Sight = field(default_factory=Sight)
-    may_be_turning: bool = False
+    journey: Journey = field(default_factory=Journey)
     positions: dict[int, Position] = {}
     """Where the vehicle was when each sign in view was last seen."""
 
@@ -46,6 +42,7 @@ class PublisherStage(Stage):
     def __init__(self, name: str, context: Context) -> None:
         super().__init__(name, context)
         self._ledger = self.restart_state.read(Ledger)
+        self._journey, self._binder = self._ledger.journey, load_binder(self.config)
         self._answers = FrameAnswers(self.config.budget.budget_ms, self._ledger.answered, self._ledger.examined)
         self._governor, self._outputs = LoadGovernor(), Outputs(self.config) if context.is_live else None
         self._first_ns: int | None = None
@@ -58,6 +55,7 @@ class PublisherStage(Stage):
         self._begin(now_ns)
         if isinstance(message, Hints):
             self._hints = message
+            self._journey.travel(message.at(now_ns), now_ns, self.config)
             return ()
         frames: list[FrameMessage] = []
         events: list[SignMessage] = []
@@ -68,7 +66,7 @@ class PublisherStage(Stage):
         elif isinstance(message, Captured):
             ref = message.ref
             self._answers.expect(ref, now_ns)
-            self._ledger.sight.captured(message.camera, ref.capture_ns, follows_another=ref.frame > ref.scene)
+            self._journey.sight.captured(message.camera, ref.capture_ns, follows_another=ref.frame > ref.scene)
         elif isinstance(message, Tracks):
             events = self._take_in(message, now_ns)
             frames = self._answers.track(message, now_ns)
@@ -87,8 +85,7 @@ class PublisherStage(Stage):
             self._first_ns = now_ns
         if self._ledger.started_ns is None:
             self._ledger.started_ns = now_ns
-            if self._outputs and (remembered := self._outputs.recall_limit(now_ns)):
-                self._ledger.roadside.behind = remembered
+            self._journey.begin(now_ns, self._outputs.recall_limit(now_ns) if self._outputs else None)
 
     def _wind_down(self, ended: Ended, now_ns: int) -> None:
         """Leaves time for the last frames to be answered."""
@@ -97,27 +94,25 @@ class PublisherStage(Stage):
     def _take_in(self, tracks: Tracks, now_ns: int) -> list[SignMessage]:
         ledger, ref = self._ledger, tracks.ref
         if tracks.examined and tracks.examined.frame != self._answers.examined:
-            ledger.sight.examined(tracks.examined.capture_ns, tracks.examined_was_usable, now_ns)
+            self._journey.sight.examined(tracks.examined.capture_ns, tracks.examined_was_usable, now_ns)
             self._governor.key_frame_examined(ref.capture_ns - tracks.examined.capture_ns)
         events = ledger.signs.see(tracks.signs, ref.frame, ref.capture_ns, tracks.first_seen_ns)
         position = self._hints.at(now_ns).position
         for passing in ledger.signs.in_view:
             if position and passing.frame == ref.frame:
                 ledger.positions[passing.id] = position
-        ledger.roadside.see(tracks.sightings, ledger.signs.ids_by_track())
-        ledger.may_be_turning = tracks.steering != "ahead"
-        if tracks.steering == "turned":
-            ledger.roadside.lose(Lost("turned"))
+        self._journey.roadside.see(tracks.sightings, ledger.signs.ids_by_track(), tracks.signs)
+        self._journey.steer(tracks.steering)
         return events
 
     def _announce(self, frames: Sequence[FrameMessage], events: list[SignMessage], now_ns: int) -> Outgoing:
-        ledger, blind = self._ledger, self._ledger.sight.is_blind(now_ns)
+        ledger, blind = self._ledger, self._journey.sight.is_blind(now_ns)
         for frame in frames:
             self._count(frame, now_ns)
         finished = self._ending is not None and now_ns >= self._ending[0]
         events += ledger.signs.expire(now_ns, everything=finished)
         messages = [
-            *self._limit_news(blind, now_ns),
+            *self._limit_news(now_ns),
             *(replace(frame, blind=blind) for frame in frames),
             *map(self._placed, events),
         ]
@@ -131,7 +126,7 @@ class PublisherStage(Stage):
             ledger.answered, ledger.examined = self._answers.answered, self._answers.examined
             self.restart_state.write(ledger)
         if self._outputs:
-            self._outputs.send(messages)
+            self._outputs.send(messages, self._journey.memory)
             if messages and self.config.recording.folder:
                 contents = [(message.topic, msgspec.json.encode(message)) for message in messages]
                 seen_ns = max((passing.last_seen_ns for passing in ledger.signs.in_view), default=None)
@@ -148,7 +143,7 @@ class PublisherStage(Stage):
         self._ledger.frames["late"] += now_ns - frame.capture_ns > self.config.budget.budget_ms * 1e6
         self._governor.frame_answered(frame.status == "tracked")
         self.report.processed += 1
-        if frame.status == "tracked" and self._ledger.sight.is_detecting(now_ns):
+        if frame.status == "tracked" and self._journey.sight.is_detecting(now_ns):
             self.report.progress_ns = now_ns
 
     def _placed(self, event: SignMessage) -> SignMessage:
@@ -157,12 +152,9 @@ class PublisherStage(Stage):
             event, position=positions.pop(event.id, None) if event.event == "left" else positions.get(event.id)
         )
 
-    def _limit_news(self, blind: bool, now_ns: int) -> list[Message]:
-        ledger, config = self._ledger, self.config.limit
-        if ledger.sight.may_have_missed_a_sign(now_ns, int(config.max_blind_s * 1e9)):
-            ledger.roadside.lose(Lost("blind"))
-        limit = limit_message(ledger.roadside.limit(now_ns, config, ledger.may_be_turning), blind, now_ns)
-        timeless = replace(limit, age_s=None, expires_in_s=None, time_ns=None)
+    def _limit_news(self, now_ns: int) -> list[Message]:
+        limit = self._journey.limit(self._hints.at(now_ns), now_ns, self.config, self._binder)
+        timeless = replace(limit, age_s=None, expires_in_s=None, time_ns=None, speed_mps=None)
         if timeless == self._limit and now_ns < self._limit_due_ns:
             return []
         self._limit, self._limit_due_ns = timeless, now_ns + _SECOND_NS

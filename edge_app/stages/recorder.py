@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from msgspec.structs import asdict
-
 from edge_app.messages import Hint, RecordingHealth
 from edge_app.recording.footage import AroundSigns, Encoder, SourcePackets
 from edge_app.recording.format import StoredPacket
@@ -40,7 +38,8 @@ class RecorderStage(Stage):
             self._keep(self._packets_of(message))
             self.report.processed += 1
         elif isinstance(message, Hints):
-            self._writer.add_hint(Hint(**asdict(message)), message.time_ns)
+            hint = Hint(**{name: getattr(message, name) for name in Hint.__struct_fields__})
+            self._writer.add_hint(hint, message.time_ns)
         elif isinstance(message, Published):
             for topic, content in message.contents:
                 self._writer.add_event(topic, content, message.time_ns)

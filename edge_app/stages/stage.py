@@ -18,6 +18,7 @@ from edge_app.memory.state import Report, SharedState
 from edge_app.messages import Message
 from edge_app.picture import Picture
 from edge_app.stages.topics import Examination, Topic
+from edge_app.vehicle.track import Track
 from edge_app.vision.findings import Findings
 
 Outgoing = Sequence[Topic | Message]
@@ -45,6 +46,8 @@ class Context:
     """The clock is real, and the buses are open."""
     is_still: bool = False
     """A still has no deadline and no second chance."""
+    track: Track | None = None
+    """Where the vehicle was while the video was filmed."""
 
 
 class Stage:

@@ -75,7 +75,7 @@ ROLES = {spec.name: spec.role for spec in (*STAGES, HINTS, RECORDER)}
 
 def live_stages(config: Config) -> tuple[StageSpec, ...]:
     """The pipeline, and the two stages that only a running service has, if they are configured."""
-    extras = {HINTS: config.hints.endpoint, RECORDER: config.recording.folder}
+    extras = {HINTS: config.has_inputs, RECORDER: bool(config.recording.folder)}
     return (*STAGES, *(spec for spec, wanted in extras.items() if wanted))
 
 

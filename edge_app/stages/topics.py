@@ -94,6 +94,13 @@ class Hints(Topic, frozen=True):
     ignore: list[Box] = []
     position: Position | None = None
     time_ns: int = 0
+    utc_s: float | None = None
+    wet: bool | None = None
+    night: bool | None = None
+    trailer: bool | None = None
+    country: str | None = None
+    local_s: float | None = None
+    """This and `country` are worked out from the rest, and are not recorded."""
 
     def at(self, now_ns: int) -> Hints:
         """They lapse unless they are repeated, so that a dead hints stage leaves none in force."""

@@ -39,7 +39,7 @@ class TrackerStage(Stage):
         )
         self._hints, self._outlook = Hints(), Outlook(self.config.camera.fov_deg)
         self._examined_was_usable, self._faulty_ns = False, -1
-        self._interpreter = Interpreter(load_rules(self.config.signs.rules), self.config.region)
+        self._rules, self._country = load_rules(self.config.signs.rules), self.config.region
         self._ids, self._level = self._new_ids(), 0
         self._examined: FrameRef | None = None
         self._forget()
@@ -54,6 +54,9 @@ class TrackerStage(Stage):
             self._level = message.level
         elif isinstance(message, Hints):
             self._hints = message
+            if message.country not in (None, self._country):  # the signs in view may mean something else here
+                self._country = message.country
+                self._scene = Scene(Interpreter(self._rules, self._country))
         elif isinstance(message, Captured):
             self._hints = self._hints.at(now_ns)
             if message.camera != "ok":
@@ -72,7 +75,7 @@ class TrackerStage(Stage):
     def _forget(self) -> None:
         self._method = tracking_method(self.config.tracking, self._textness)
         self._tracker = Tracker(self._method, self._ids, self.config.budget)
-        self._scene = Scene(self._interpreter)
+        self._scene = Scene(Interpreter(self._rules, self._country))
         self._outlook.cut()
         self._refs: deque[FrameRef] = deque(maxlen=SLOTS)
 

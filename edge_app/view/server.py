@@ -8,6 +8,7 @@ import secrets
 import socket
 import socketserver
 import threading
+from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -19,7 +20,7 @@ import msgspec
 from edge_app.client import Subscriber
 from edge_app.errors import SignTrackError
 from edge_app.view.peers import user_of_peer
-from edge_app.view.updates import updates
+from edge_app.view.updates import Update, limit_updates, updates
 
 _PAGE = Path(__file__).parent / "page"
 _FILES = {
@@ -27,7 +28,12 @@ _FILES = {
     "view.css": ("view.css", "text/css"),
     "view.js": ("view.js", "text/javascript"),
     "picture.js": ("picture.js", "text/javascript"),
+    "stream.js": ("stream.js", "text/javascript"),
+    "driver": ("driver.html", "text/html"),
+    "driver.css": ("driver.css", "text/css"),
+    "driver.js": ("driver.js", "text/javascript"),
 }
+_STREAMS = {"updates": updates, "limits": limit_updates}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -87,8 +93,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(HTTPStatus.FORBIDDEN, explain="Use the address that signtrack view printed")
         elif not self.server.admits(self.connection):
             self.send_error(HTTPStatus.FORBIDDEN, explain="Only the user who started signtrack view may open it")
-        elif name == "updates":
-            self._stream()
+        elif name is not None and name in _STREAMS:
+            self._stream(_STREAMS[name])
         elif name is not None and name in _FILES:
             file, media_type = _FILES[name]
             self._begin(media_type)
@@ -110,7 +116,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
 
-    def _stream(self) -> None:
+    def _stream(self, source: Callable[[str], Generator[Update, None, None]]) -> None:
         if self.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none"):
             self.send_error(HTTPStatus.FORBIDDEN)
         elif not self.server.pages.acquire(blocking=False):
@@ -119,7 +125,7 @@ class _Handler(BaseHTTPRequestHandler):
             try:
                 self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
                 self._begin("text/event-stream")
-                with closing(updates(self.server.endpoint)) as stream:
+                with closing(source(self.server.endpoint)) as stream:
                     for update in stream:
                         self.wfile.write(b"data: %b\n\n" % msgspec.json.encode(update))
             finally:

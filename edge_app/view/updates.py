@@ -49,6 +49,19 @@ def _is_inside(box: tuple[float, float, float, float], size: tuple[int, int]) ->
     return min(x, y, size[0] - x - width, size[1] - y - height) > 2
 
 
+def limit_updates(endpoint: str) -> Generator[Update, None, None]:
+    """For the driver's page, which needs no pictures and so costs the service nothing."""
+    with Subscriber(endpoint, topics=["limit"]) as subscriber:
+        try:
+            for item in subscriber:
+                if isinstance(item, Silence):
+                    yield "silence", ""
+                elif isinstance(item, Message) and not subscriber.is_behind():
+                    yield item.topic, item
+        except SignTrackError as error:
+            yield "silence", str(error)
+
+
 def updates(endpoint: str) -> Generator[Update, None, None]:
     """Something comes at least every two seconds, which is also how a closed page is noticed."""
     with Subscriber(endpoint) as subscriber, closing(PictureClient()) as pictures:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from edge_app.cli.options import AsJson, ConfigFile, Detector, Hardware, Region, Threads
+from edge_app.cli.options import AsJson, ConfigFile, Detector, Hardware, Region, Threads, TrackOffset, Vehicle
 
 commands = typer.Typer()
 
@@ -39,6 +39,8 @@ def evaluate(
     html: Annotated[Path | None, typer.Option(help="Write a gallery of the misses and false finds.")] = None,
     config: ConfigFile = None,
     region: Region = None,
+    vehicle: Vehicle = None,
+    track_offset: TrackOffset = None,
     threads: Threads = None,
     hw: Hardware = None,
     detector: Detector = None,
@@ -47,14 +49,14 @@ def evaluate(
     """Measure accuracy on labelled pictures or clips. Exits 1 if one is missing or damaged."""
     from edge_app.cli import evaluate as command
     from edge_app.cli.desk import with_threads
-    from edge_app.config import load_config, with_detector
+    from edge_app.config import load_config, with_detector, with_vehicle
     from edge_app.evaluation.sets import load_set
     from edge_app.hardware.profiles import AS_IT_IS, configure_replay
 
     labelled = load_set(labels, media)
     as_detect = labelled.stills and not hw
     settings, timing = (load_config(config, region), AS_IT_IS) if as_detect else configure_replay(config, region, hw)
-    settings = with_threads(with_detector(settings, detector), threads)
+    settings = with_threads(with_detector(with_vehicle(settings, vehicle, track_offset), detector), threads)
     if html:
         command.check_page(html, labelled, settings, config)
     raise typer.Exit(command.run(labelled.without_regions() if region else labelled, settings, timing, html, as_json))

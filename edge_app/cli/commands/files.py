@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from edge_app.cli.options import Annotate, AsJson, ConfigFile, Detector, Hardware, Region, Threads
+from edge_app.cli.options import Annotate, AsJson, ConfigFile, Detector, Hardware, Region, Threads, TrackOffset, Vehicle
 
 commands = typer.Typer()
 
@@ -40,6 +40,8 @@ def replay(
     threads: Annotated[
         int | None, typer.Option(min=1, max=256, help="Most threads in all; by default one for each drive and core.")
     ] = None,
+    vehicle: Vehicle = None,
+    track_offset: TrackOffset = None,
     hw: Hardware = None,
     detector: Detector = None,
     annotate: Annotate = None,
@@ -59,10 +61,11 @@ def replay(
 ) -> None:
     """Play drives through the pipeline as fast as it goes, with the same output every time."""
     from edge_app.cli import replay as command
-    from edge_app.config import with_detector
+    from edge_app.config import with_detector, with_vehicle
     from edge_app.hardware.profiles import configure_replay
 
     settings, timing = configure_replay(config, region, hw)
+    settings = with_vehicle(settings, vehicle, track_offset)
     options = command.Options(as_json, threads, annotate, inventory or [], resume, work_dir, cluster or None)
     raise typer.Exit(command.replay(videos, with_detector(settings, detector), timing, options))
 

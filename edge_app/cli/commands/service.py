@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from edge_app.cli.options import AsJson, ConfigFile, Hardware, Region
+from edge_app.cli.options import AsJson, ConfigFile, Hardware, Region, TrackOffset, Vehicle
 
 commands = typer.Typer()
 Endpoint = Annotated[str | None, typer.Argument(help="Where the service publishes.")]
@@ -28,6 +28,8 @@ def run(
     publish: Annotated[str | None, typer.Option(metavar="ENDPOINT", help="ZeroMQ endpoint to publish on.")] = None,
     loop: Annotated[bool, typer.Option("--loop", help="Play a file again and again.")] = False,
     region: Region = None,
+    vehicle: Vehicle = None,
+    track_offset: TrackOffset = None,
     hw: Hardware = None,
     record: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Record every frame and event in this folder.", readable=False)
@@ -35,8 +37,11 @@ def run(
 ) -> None:
     """Run the service. A file plays at its own frame rate."""
     from edge_app.cli import live
+    from edge_app.config import with_vehicle
+    from edge_app.hardware.profiles import configure
 
-    live.run(config, source, publish, loop, region, hw, record)
+    settings, _ = configure(config, region, hw)
+    live.run(with_vehicle(settings, vehicle, track_offset), source, publish, loop, record)
 
 
 @commands.command()

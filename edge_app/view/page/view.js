@@ -1,24 +1,23 @@
 // Text from the service came from whatever was in view. It goes into text nodes and onto the canvas, never into markup.
 
 import { draw, jpegUrl, nameOf, spaced } from "./picture.js";
+import { follow } from "./stream.js";
 
 const MOST_SIGNS = 24;
 const MOST_CROPS = 100;
-const PATIENCE_MS = 5000;
-const RETRY_MS = 1000;
 const UNKNOWN_BECAUSE = {
   no_sign_yet: "No limit sign seen yet.",
   ended: "A sign ended the last limit.",
   expired: "The last limit is too old.",
   blind: "Blind for too long.",
-  ambiguous: "The last sign may not apply to this vehicle.",
+  ambiguous: "It is not sure which limit binds this vehicle.",
   unread_sign: "A limit sign could not be read.",
   turned: "The vehicle has turned.",
 };
 const byId = (id) => document.getElementById(id);
 const cards = new Map();
 const crops = new Map();
-let source, timer, cameraSize, decoding = false;
+let cameraSize, decoding = false;
 
 function element(tag, children = [], className = "") {
   const made = Object.assign(document.createElement(tag), { className });
@@ -48,12 +47,12 @@ async function showFrame({ frame, preview }) {
   }
 }
 
-function showLimit(limit, why = UNKNOWN_BECAUSE[limit.reason] ?? "") {
+function showLimit(limit, why = limit.unlimited ? "The law sets no limit here." : (UNKNOWN_BECAUSE[limit.reason] ?? "")) {
   const known = limit.value !== null;
   byId("limit-value").textContent = limit.value ?? "?";
   byId("limit-value").className = known ? "" : "unknown";
   byId("limit-state").textContent = known ? `${limit.value} ${limit.unit ?? "(unit unknown)"}` : "Unknown";
-  const origin = `${limit.state === "remembered" ? "Remembered; last" : "Last"} seen ${Math.round(limit.age_s)} s ago.`;
+  const origin = `${limit.state === "remembered" ? "Remembered; last" : "Last"} seen ${Math.round(limit.age_s)} s ago; basis: ${limit.basis}.${limit.overspeed ? " Too fast." : ""}`;
   const conditional = limit.conditional.map((other) => ` Also ${nameOf({ ...other, kind: "limit" })}.`);
   byId("limit-detail").textContent = (known ? origin : why) + conditional.join("");
 }
@@ -108,6 +107,7 @@ function showHealth(health) {
     ["Load", `level ${health.shed_level}; shed: ${counts(health.shed) || "nothing"}`, health.shed_level > 0],
     ["Inference", [health.provider, ...health.degraded].join("; "), health.degraded.length > 0],
     ...Object.entries(health.outputs).map(([name, output]) => [spaced(name), output.ok ? "ok" : `failing${detail(output)}`, !output.ok]),
+    ...Object.entries(health.inputs).map(([name, input]) => [`${name} input`, spaced(input.state) + (input.state === "ok" ? "" : detail(input)), input.state !== "ok"]),
     recording
       ? ["Recording", `${recording.state}${detail(recording)}; ${recording.frames} frames, ${recording.dropped_frames} dropped`, recording.state === "stopped"]
       : ["Recording", "off"],
@@ -130,33 +130,4 @@ function showSilence(why) {
   showLimit({ value: null, conditional: [] }, "No word from the service.");
 }
 
-const SHOW = { frame: showFrame, limit: showLimit, sign: showSign, crop: showCrop, health: showHealth, silence: showSilence };
-
-function after(delayMs, action) {
-  clearTimeout(timer);
-  timer = setTimeout(action, delayMs);
-}
-
-function lost() {
-  source.close();
-  showSilence("No answer from signtrack view. Trying again…");
-  after(RETRY_MS, connect);
-}
-
-// A page that nobody can see lets go of the service, as a closed one does.
-function connect() {
-  source?.close();
-  clearTimeout(timer);
-  if (document.hidden) return showSilence("Connecting…");
-  source = new EventSource("updates");
-  source.onerror = lost;
-  source.onmessage = ({ data }) => {
-    const [name, content] = JSON.parse(data);
-    after(PATIENCE_MS, lost);
-    SHOW[name](content);
-  };
-  after(PATIENCE_MS, lost);
-}
-
-document.addEventListener("visibilitychange", connect);
-connect();
+follow("updates", { frame: showFrame, limit: showLimit, sign: showSign, crop: showCrop, health: showHealth, silence: showSilence });
