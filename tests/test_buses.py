@@ -4,16 +4,28 @@ import operator
 import os
 import re
 import time
+from contextlib import suppress
 from urllib.parse import unquote
 
 import cantools
 import pytest
+from can import CanError
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge_app.bus.can_bus import DBC
-from edge_app.bus.serial_line import sentence
-from edge_app.messages import CameraState, SignKind, UnknownReason
+from edge_app.bus.can_bus import DBC, CanBus
+from edge_app.bus.serial_line import SerialLine, sentence
+from edge_app.config import CanConfig
+from edge_app.messages import (
+    Basis,
+    CameraHealth,
+    CameraState,
+    ConditionalLimit,
+    HealthMessage,
+    LimitMessage,
+    SignKind,
+    UnknownReason,
+)
 from scripts.measure.observer import Observer
 from tests.pictures import write_video
 from tests.support import Cable, eventually
@@ -72,6 +84,7 @@ def test_the_dbc_names_every_value_that_can_be_sent_and_states_its_timing():
     for message, signal, literal in (
         ("SignEvent", "SignKind", SignKind),
         ("Heartbeat", "CameraState", CameraState),
+        ("Status", "Basis", Basis),
         ("Limit", "UnknownReason", UnknownReason),
     ):
         choices = DATABASE.get_message_by_name(f"SignTrack{message}").get_signal_by_name(signal).choices
@@ -85,6 +98,39 @@ def test_no_text_breaks_a_serial_line(text):
     line = sentence("PSTKS", 1, text)
     assert line.count(b"\n") == line.count(b"$") == line.count(b"*") == 1
     assert sentences(line, "PSTKS") == [["1", text]]
+
+
+def test_the_warning_and_the_conditional_limits_are_on_both_buses(wired):
+    can, serial, _ = wired
+    others = [ConditionalLimit(80, "km/h", ["wet"]), ConditionalLimit(60, "km/h", ["trucks", "odd"], applies=False)]
+    limit = LimitMessage(state="known", value=100, basis="rural", overspeed=True, speed_mps=30, conditional=others)
+    empty = {"stages": {}, "degraded": [], "shed": {}, "frames": {}, "outputs": {}, "camera": CameraHealth()}
+    health = HealthMessage(run="ab", uptime_s=1, blind=False, provider=None, shed_level=0, **empty)
+    devices = CanBus(CanConfig(str(can.link), "slcan")), SerialLine(str(serial.link), 115_200)
+    for device in devices:
+        device.open()
+        device.send_state(limit, health)
+    eventually(lambda: len(can_frames(can.read(), "SignTrackConditional") + sentences(serial.read(), "PSTKC")) == 4)
+    for device in devices:
+        with suppress(CanError):  # as a link does
+            device.close()
+    (status,) = can_frames(can.read(), "SignTrackStatus")
+    assert [status[key] for key in ("Overspeed", "Basis", "VehicleSpeed", "ConditionalCount")] == [1, "rural", 108, 2]
+    keys = ("ConditionalValue", "Applies", "Wet", "Trucks", "OtherCondition")
+    frames = [[frame[key] for key in keys] for frame in can_frames(can.read(), "SignTrackConditional")]
+    assert frames == [[80, "undecided", 1, 0, 0], [60, "no", 0, 1, 1]]
+    assert sentences(serial.read(), "PSTKV") == [["0", "rural", "1", "108.0", "0", "", "2"]]
+    lines = [line[2:] for line in sentences(serial.read(), "PSTKC")]
+    assert lines == [["80", "km/h", "wet", "undecided"], ["60", "km/h", "trucks|odd", "no"]]
+
+
+def test_a_config_that_already_uses_a_newer_frames_id_keeps_it():
+    assert CanConfig(limit_id=0x5A3).ids == {
+        "Limit": 0x5A3,
+        "SignEvent": 0x5A1,
+        "Heartbeat": 0x5A2,
+        "Conditional": 0x5A4,
+    }
 
 
 def test_limit_signs_and_heartbeat_reach_both_buses_and_survive_an_ignition_cycle(

@@ -20,7 +20,15 @@ import zmq
 from playwright.sync_api import expect, sync_playwright
 
 from edge_app.bus.previews import PictureClient, Wanted, address_of
-from edge_app.messages import CameraHealth, FrameMessage, HealthMessage, SignMessage, TrackedWord
+from edge_app.messages import (
+    CameraHealth,
+    ConditionalLimit,
+    FrameMessage,
+    HealthMessage,
+    LimitMessage,
+    SignMessage,
+    TrackedWord,
+)
 from scripts.measure.observer import Observer
 from tests.support import eventually, needs, signtrack
 
@@ -194,3 +202,29 @@ def test_pictures_are_for_those_who_may_open_the_camera_and_nonsense_harms_nothi
             assert "video group" in ask_as(65534, [], run, 0)
             eventually(lambda: ask_as(65534, [grp.getgrnam("video").gr_gid], run, 0) is None)
         assert "Traceback" not in observer.log
+
+
+@needs_chromium
+def test_the_drivers_page_tells_a_limit_a_warning_unknown_and_a_fault_apart(browser, tmp_path):
+    def shows(look, **fields):
+        def has_changed():
+            service.send_multipart([b"limit", msgspec.json.encode(LimitMessage(**fields))])
+            return page.locator("body").get_attribute("class") == look
+
+        eventually(has_changed, 60)
+
+    endpoint, wet = f"ipc://{tmp_path}/events", [ConditionalLimit(40, "mph", ["wet"])]
+    with (
+        zmq.Context() as context,
+        context.socket(zmq.PUB) as service,
+        viewer(endpoint) as (url, _),
+        closing(browser.new_page(viewport={"width": 800, "height": 480})) as page,
+    ):
+        service.bind(endpoint)
+        page.goto(url + "driver")
+        shows("unknown", state="unknown")
+        shows("unlimited", state="unknown", unlimited=True)
+        shows("overspeed", state="known", value=50, unit="mph", speed_mps=25, overspeed=True, conditional=wet)
+        assert page.locator("body").inner_text().split() == ["50", "56", "mph", "Too", "fast", "40", "wet"]
+        expect(page.locator("body")).to_have_class("fault")
+        expect(page.locator("#limit")).to_have_text("!")

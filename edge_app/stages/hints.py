@@ -122,6 +122,8 @@ class HintsStage(Stage):
     def close(self) -> None:
         if self._socket:
             self._socket.close()
+        for source in self._sources.values():
+            source.close()
 
     def _listen(self, now_ns: int) -> None:
         for from_one_sender in self._socket.waiting(_MOST_DRAINED) if self._socket else ():

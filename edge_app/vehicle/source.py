@@ -25,6 +25,7 @@ class Source:
         self._name, self._read, self._health = name, read, health
         self._waiting: deque[tuple[int, Hint]] = deque(maxlen=_MOST_WAITING)
         self._heard_ns = time.monotonic_ns()
+        self._closing = threading.Event()
         health.state = "connecting"
         threading.Thread(target=self._run, daemon=True).start()
 
@@ -34,11 +35,17 @@ class Source:
             self._health.state = "silent"
         return [self._waiting.popleft() for _ in range(len(self._waiting))]
 
+    def close(self) -> None:
+        """Does not wait: the thread ends at its next reading or fault."""
+        self._closing.set()
+
     def _run(self) -> None:
         health = self._health
-        while True:
+        while not self._closing.is_set():
             try:
                 for reading in self._read():
+                    if self._closing.is_set():
+                        return
                     self._note(reading)
                 raise ConnectionError("the connection was closed")
             except Exception as error:  # noqa: BLE001  (drivers raise anything, termios.error among it)
@@ -46,7 +53,7 @@ class Source:
                 health.reconnects += health.state != "disconnected"
                 health.state, health.detail = "disconnected", str(error)[:200].encode(errors="replace").decode()
                 log.warning(f"{self._name} input: %s", health.detail)  # noqa: G004  (each has its own log quota)
-            time.sleep(_RETRY_S)
+            self._closing.wait(_RETRY_S)
 
     def _note(self, reading: Reading) -> None:
         health, now_ns = self._health, time.monotonic_ns()

@@ -1,6 +1,5 @@
 // The driver's page: the limit, the speed and a warning. "Unknown" is grey, and a fault is amber.
 
-import { spaced } from "./picture.js";
 import { follow } from "./stream.js";
 
 const PER_MPS = { "km/h": 3.6, mph: 2.23694 };
@@ -21,7 +20,7 @@ function showLimit(limit) {
   const undecided = limit.conditional.filter((other) => other.applies === null);
   const texts = {
     speed: limit.speed_mps === null ? "–" : Math.round(Math.abs(limit.speed_mps) * PER_MPS[unit]),
-    also: undecided.map((other) => `${other.value} ${other.conditions.map(spaced).join(", ")}`).join(" · "),
+    also: undecided.map((other) => `${other.value} ${other.conditions.join(", ").replaceAll("_", " ")}`).join(" · "),
     warning: limit.overspeed ? "Too fast" : limit.blind ? "The camera cannot see" : "",
   };
   if (limit.value !== null) show(limit.overspeed ? "overspeed" : "known", { ...texts, limit: limit.value });
