@@ -114,10 +114,10 @@ def test_a_video_that_tells_its_time_is_matched_by_it_unless_an_offset_is_given(
 
 
 def test_replay_takes_the_country_and_the_speed_from_the_track_and_drops_the_limit_at_the_border(tmp_path):
-    video = drive_past(tmp_path / "border.mp4", 50, then_s=4)
+    video = drive_past(tmp_path / "border.mp4", 60, then_s=4)
     into_denmark = northwards(20, latitude=54.80299)  # the border comes after 13.5 s
     (tmp_path / "border.gpx").write_text(gpx(into_denmark, longitude=9.33))
     result = signtrack("replay", "--json", "--vehicle", "Truck", "--track-offset", 9, video)
     limits = [frame["limit"] for frame in json_lines(result)]
     said = [key for key, _ in itertools.groupby((m["country"], m["value"], m["unit"], m["overspeed"]) for m in limits)]
-    assert said[-3:] == [("DE", 50, "km/h", False), ("DE", 50, "km/h", True), ("DK", None, None, False)]
+    assert said[-3:] == [("DE", 60, "km/h", False), ("DE", 60, "km/h", True), ("DK", None, None, False)]

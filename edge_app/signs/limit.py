@@ -316,6 +316,14 @@ def border(state: InForce, country: str) -> InForce:
     return replace(state, country=country) if state.country in (None, country) else InForce(country=country)
 
 
+def moved(state: InForce) -> InForce:
+    return _nothing_known(state, "no_sign_yet")
+
+
+def blind(state: InForce) -> InForce:
+    return _nothing_known(state, "blind")
+
+
 def after(state: InForce, event: Event) -> InForce:
     if isinstance(event, Moment):
         return expiry(distance_reached(state, event), event)
@@ -323,6 +331,5 @@ def after(state: InForce, event: Event) -> InForce:
         return border(state, event.country)
     if isinstance(event, Passed):
         return conditional_limit(next(filter(None, (rule(state, event) for rule in RULES)), state), event)
-    if event.reason == "moved" or state == _nothing_known(state, "no_sign_yet"):
-        return _nothing_known(state, "no_sign_yet")
-    return turned(state) if event.reason == "turned" else _nothing_known(state, "blind")
+    has_nothing_to_lose = state == _nothing_known(state, "no_sign_yet")
+    return state if has_nothing_to_lose else {"turned": turned, "blind": blind, "moved": moved}[event.reason](state)
