@@ -433,6 +433,7 @@ def test_overspeed_comes_soon_and_does_not_flicker():
     assert warnings(*[54] * 5)[-1] and all(warnings(*[52, 54, 49] * 20))
     assert not warnings(*[50] * 12)[-1]
     assert warnings(*[60] * 5, None)[-2:] == [True, False]
+    assert warnings(*[60] * 5)[-1] and not road.passes(TOWN_EXIT, then_s=0.1).overspeed
 
 
 ANY_SIGN = (

@@ -18,6 +18,7 @@ _HYSTERESIS_KMH = 2.0
 class Overspeed(Struct):
     is_on: bool = False
     differs_since_ns: int | None = None
+    limit_value: int | None = None
 
     def update(self, limit: LimitMessage, speed_mps: float | None, tolerance_kmh: float, now_ns: int) -> bool:
         if limit.value is None or limit.unit is None or speed_mps is None:
@@ -25,8 +26,9 @@ class Overspeed(Struct):
             return False
         margin_kmh = max(tolerance_kmh - _HYSTERESIS_KMH, 0.0) if self.is_on else tolerance_kmh
         is_over = round(abs(speed_mps) * KMH_PER_MPS - limit.value * _KMH[limit.unit], 1) > margin_kmh
-        if is_over == self.is_on:
-            self.differs_since_ns = None
+        is_new_limit, self.limit_value = limit.value != self.limit_value, limit.value
+        if is_over == self.is_on or (is_new_limit and not is_over):
+            self.is_on, self.differs_since_ns = is_over, None
         elif self.differs_since_ns is None:
             self.differs_since_ns = now_ns
         elif now_ns - self.differs_since_ns >= (_CLEAR_NS if self.is_on else _RAISE_NS):
