@@ -65,7 +65,7 @@ def load_track(path: Path, offset_s: float | None, filmed: tuple[float, float] |
         raise SignTrackError(f"track {path}: it has no two fixes that agree with each other")
     first_s, last_s = min(logged), max(logged)
     if offset_s is not None or filmed is None or fixes[0].utc_s is None:
-        if (offset_s or 0) > last_s - first_s:
+        if not (offset_s or 0) <= last_s - first_s:
             raise SignTrackError(f"track {path}: it lasts {last_s - first_s:.0f} s, less than the track offset")
         return Track(fixes, first_s + (offset_s or 0))
     if filmed[0] > last_s or filmed[1] < first_s:
