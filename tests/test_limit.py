@@ -161,6 +161,13 @@ def test_a_plaque_stays_on_its_post_when_the_track_breaks(road):
     assert (road.drive(3).value, 20 in road.history) == (100, False)
 
 
+def test_a_read_sign_still_counts_when_what_took_over_its_track_was_a_false_alarm(road):
+    road.step(road.sighting(8, END, size=40))
+    road.step(road.sighting(9, UNREAD, size=48))
+    road.step(road.sighting(9, None, "leaving"))
+    assert road.drive(3).reason == "ended"
+
+
 def test_a_sign_that_a_van_hides_for_good_still_counts(road):
     road.step(road.sighting(9, UNREAD))
     assert (road.drive(0.5).value, road.drive(1).reason) == (100, "unread_sign")

@@ -65,9 +65,9 @@ class Post(Struct):
         now, earlier = self.sighting.posted, self.earlier
         if now and now.kind in ("town_entry", "town_exit") and self.score < _SURE_TOWN_SIGN:
             return replace(now, is_ours=False)
-        if now is None or earlier is None or earlier.says == "unread":
+        if earlier is None or earlier.says == "unread":
             return now
-        if now.says == "unread":
+        if now is None or now.says == "unread":
             return earlier
         if now.value != earlier.value or now.conditions:
             return now
