@@ -168,6 +168,13 @@ def test_a_read_sign_still_counts_when_what_took_over_its_track_was_a_false_alar
     assert road.drive(3).reason == "ended"
 
 
+def test_a_track_that_breaks_at_the_edge_of_the_picture_does_not_delay_its_sign(road):
+    old = road.sighting(8, limit(60), size=40)
+    road.step(old)
+    road.step(replace(old, view="leaving"), road.sighting(9, UNREAD, pass_s=9))
+    assert road.drive(0.2).value == 60
+
+
 def test_a_sign_that_a_van_hides_for_good_still_counts(road):
     road.step(road.sighting(9, UNREAD))
     assert (road.drive(0.5).value, road.drive(1).reason) == (100, "unread_sign")

@@ -51,6 +51,8 @@ class Post(Struct):
     """What it said before its track was last broken."""
     former_tracks: dict[int, int] = {}
     """When each was last seen."""
+    was_leaving: bool = False
+    """When its track was broken. The new one is too young to know how near it is."""
     passed_at: Moment | None = None
     abreast: set[int] = set()
     score: float = 1.0
@@ -157,7 +159,8 @@ class Roadside(Struct):
 
     def limit(self, now: Moment, may_be_turning: bool = False) -> InForce:
         for post in self.posts:
-            if not post.is_passed and _is_due(post.sighting, now.time_ns):
+            has_left = post.was_leaving and post.sighting.view == "hidden"
+            if not post.is_passed and (has_left or _is_due(post.sighting, now.time_ns)):
                 post.passed_at = _when_level(post.sighting, now)
         passed = [post for post in self.posts if post.is_passed]
         state = after(self._after(passed, now, may_be_turning), now)
@@ -178,7 +181,7 @@ class Roadside(Struct):
             return None
         for post in self.posts:
             if not post.is_passed and post.is_continued_by(sighting):
-                post.earlier = post.posted
+                post.earlier, post.was_leaving = post.posted, post.sighting.view == "leaving"
                 post.former_tracks[post.sighting.track] = post.sighting.seen_ns
                 return post
         self.next_id += 1
