@@ -26,6 +26,8 @@ _FASTEST: dict[tuple[RoadKind, Unit | None], int] = {
     ("town", "km/h"): 80, ("town", "mph"): 50, ("rural", "km/h"): 110, ("rural", "mph"): 70,
 }  # fmt: skip
 """A higher limit shows that the sign which ended this kind of road was missed."""
+_FASTEST_TOWN_ZONE = 30
+"""A zone this slow is nearly always in a town, whose sign must then have been missed."""
 _MOTORWAY_LIVES = 4
 """A motorway may go so much further without a sign, and is hard to leave unawares."""
 _MOST_CONDITIONAL = 8
@@ -219,6 +221,8 @@ def uncertain_limit(state: InForce, place: Passed) -> InForce | None:
 def _road_under(limit: Posted, state: InForce, place: Passed) -> Road | None:
     """A limit that suits the kind of road renews it."""
     if state.road is None or (limit.value or 0) > _FASTEST.get((state.road.kind, limit.unit), limit.value or 0):
+        return None
+    if state.road.kind != "town" and is_zone(limit.wordings) and (limit.value or 0) <= _FASTEST_TOWN_ZONE:
         return None
     return place.road(state.road.kind, limit)
 
