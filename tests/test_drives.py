@@ -71,7 +71,7 @@ def town_sign():
         (post(disc(60), plate("RAMP")), [100, "ambiguous"]),
         (taped(disc(60)), [100]),
         (painted_over(disc(60)), [100, "unread_sign"]),
-        (town_sign(), [100, "ended"]),
+        (town_sign(), [100, 50]),
     ],
     ids=["plain", "harmless", "snow", "lorry", "strange", "taped over", "painted over", "town"],
 )

@@ -22,7 +22,7 @@ from edge_app.vision.findings import Findings
 
 _SURE_FACE, _SURE_WORD = 0.85, 0.8
 _SURE_OF = {Face.OBSCURED_LIMIT: 0.0, Face.TOWN_ENTRY: 0.5, Face.TOWN_EXIT: 0.5}
-"""These only ever take a limit away, so being likely is enough."""
+"""Being likely is enough to take a limit away. `roadside.py` asks more of a town sign before it sets one."""
 MAY_BE_A_LIMIT, _CONTESTED_FACE = 0.6, 0.3
 """The face net's belief in all the faces that set or end a limit."""
 _LEVEL = 0.7
@@ -38,6 +38,10 @@ class Meaning(NamedTuple):
     panel: Panel
     in_doubt: bool
     around: Surroundings
+
+    @property
+    def owns_its_plaques(self) -> bool:
+        return bool(self.sign.value) or self.sign.kind == "speed_limit_end"
 
 
 def says_something(sign: Sign) -> bool:
@@ -90,8 +94,8 @@ class Interpreter:
         """Words must have no text unless it is trusted."""
         panels = find_panels(findings)
         meanings = [self._interpret(panel, panels, size) for panel in panels]
-        plaques = [plaque for meaning in meanings if meaning.sign.value for plaque in meaning.around.plaques]
-        return [meaning for meaning in meanings if meaning.sign.value or meaning.panel not in plaques]
+        plaques = [plaque for meaning in meanings if meaning.owns_its_plaques for plaque in meaning.around.plaques]
+        return [meaning for meaning in meanings if meaning.owns_its_plaques or meaning.panel not in plaques]
 
     def _interpret(self, panel: Panel, panels: Sequence[Panel], size: Size) -> Meaning:
         was_searched = panel.sign is not None and panel.sign.marks is not None

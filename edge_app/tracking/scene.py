@@ -65,7 +65,7 @@ def _members(meaning: Meaning, owners: Owners) -> list[Track]:
 
 def _claim_parts(meaning: Meaning, owners: Owners) -> None:
     """A word or a plate that outlasts the rest of a speed sign must not become a sign of its own."""
-    if meaning.sign.value:
+    if meaning.owns_its_plaques:
         plaques = meaning.around.plaques
         plates = [plaque.sign for plaque in plaques if plaque.sign and plaque.sign.face not in POST_FACES]
         for part in (*plates, *(word for panel in (meaning.panel, *plaques) for word in panel.words)):
@@ -94,7 +94,7 @@ class Scene:
             doubts[members[0]] = meaning.in_doubt or meaning.sign.kind in ("speed_limit", *ENDING_KINDS)
             known = [earlier[track.id] for track in members if track.id in earlier]
             identity = next((i for i in (*known, *(t.id for t in members)) if i not in self._signs), None)
-            is_left_over = all(track.part_of_a_speed_sign for track in members) and not meaning.sign.value
+            is_left_over = all(track.part_of_a_speed_sign for track in members) and not meaning.owns_its_plaques
             was_a_speed = identity in before and before[identity].sign.value
             if identity is None or (is_left_over and not was_a_speed):
                 doubts[members[0]] = False
