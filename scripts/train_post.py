@@ -26,6 +26,7 @@ BATCH = 32
 PLAIN_LEGEND = {"SPEED", "LIMIT", "MAXIMUM", "BEGINS"}
 UNITS = {"km/h", "km", "MPH"}
 MOST_ROLL_DEG = 16
+PICTOGRAM_SHARE = 0.25
 REAL_SHARE, SMALLEST_REAL_PX = 0.15, 20
 Staged = tuple[np.ndarray, Box, Sprite, np.ndarray]
 """A picture, the face in it, and the sprite that carries its marks with its affine map."""
@@ -70,7 +71,11 @@ class PostMaker:
 
     @staticmethod
     def _post(rng: Random) -> Sprite:
-        return limits.limit_ahead(rng) if rng.random() < 0.01 else posts.any_post(rng)
+        draw = rng.random()
+        if draw < PICTOGRAM_SHARE:
+            plate = plates.pictogram_plate(rng, plates.any_pictogram(rng))
+            return posts.stacked(rng, [], limits.round_limit(rng), [plate])
+        return limits.limit_ahead(rng) if draw > 0.99 else posts.any_post(rng)
 
     def __call__(self, rng: Random) -> tuple[np.ndarray, ...]:
         is_real = self._plain_limits and rng.random() < REAL_SHARE
@@ -141,7 +146,11 @@ def train(job: Job) -> None:
         (logits,) = loop.forward_bf16(net, luma, chroma)
         marked = logits[:, 1:].logsumexp(1) - logits[:, 0]
         surest = marked.flatten(1).topk(3).values.mean(1)
+        is_pictogram = truth > Mark.UNIT
+        kinds = functional.cross_entropy(logits[:, 1:], (truth.long() - 1).clamp(min=0), reduction="none")
         return {
+            # Pictograms fill few cells, and a lorry differs little from a bus.
+            "kind": (kinds * is_pictogram).sum() / (is_pictogram.sum() + 20),
             "cells": 20 * functional.cross_entropy(logits, truth.long()),
             # What matters most is whether there is anything at all.
             "any": 0.5 * functional.binary_cross_entropy_with_logits(surest, truth.flatten(1).any(1).float()),
