@@ -90,9 +90,14 @@ class ModelsConfig(Struct, frozen=True):
     recogniser: str | None = None
     threads: Annotated[int, Meta(ge=1, le=256)] = 1
     int8: bool = True
+    weights: Literal["default", "free"] = "default"
+
+    @property
+    def location(self) -> Path:
+        return Path(self.folder, "free" if self.weights == "free" else "")
 
     def path(self, name: str) -> Path:
-        return Path(self.folder) / f"{name}.onnx"
+        return self.location / f"{name}.onnx"
 
 
 class SignsConfig(Struct, frozen=True):

@@ -19,12 +19,12 @@ from edge_app.vision.regions import RegionFinder, WorkLimits
 from edge_app.vision.segmentation import segment, whole_picture_words
 from scripts.rendering.sprite import bounds
 from scripts.training import chi2_svm
-from scripts.training.datasets import Corpus
+from scripts.training.datasets import ROAD_SETS, Corpus
 from scripts.training.job import Job, run
 from scripts.training.roi_scenes import SceneMaker
 
 LIMITS = WorkLimits(input_pixels=960 * 544, regions=200, closer_pixels=0)
-RENDERED_SCENES = 2500
+RENDERED_SCENES = 2000
 WHOLE_PICTURE_SAMPLES = 12
 FEWEST_CANDIDATES = 200
 Labelled = tuple[np.ndarray, list[Box], list[Box]]
@@ -32,7 +32,7 @@ Labelled = tuple[np.ndarray, list[Box], list[Box]]
 
 
 def photographed(corpus: Corpus, split: str) -> Iterator[Labelled]:
-    for photo in corpus.photos(("icdar2003", "icdar2015", "gtsdb", "us_limits"), split):
+    for photo in corpus.photos(("icdar2003", "icdar2015", "gtsdb", "us_limits", "indonesia"), split):
         if "text" not in photo.label and (photo.label.get("complete", True) or not photo.words):
             unsure = [word["box"] for word in photo.words if word.get("ignore")]
             unsure += [grow(sign["box"], 0, sign["box"][3]) for sign in photo.signs]
@@ -42,7 +42,7 @@ def photographed(corpus: Corpus, split: str) -> Iterator[Labelled]:
 def rendered(corpus: Corpus, rng: Random) -> Iterator[Labelled]:
     make_scene = SceneMaker(corpus, {})
     for scene in (make_scene(rng) for _ in range(RENDERED_SCENES)):
-        if scene.empty_weights[0] == 1:
+        if scene.empty_weights[0] == 1 or not corpus.names(ROAD_SETS):  # the free sets label no text at all
             yield scene.bgr, [bounds(quad) for quad in scene.words], scene.unsure_words
 
 

@@ -76,7 +76,7 @@ def _program() -> str:
 def settings_digest(config: Config, timing: Timing) -> str:
     """Stands for everything but the drive that decides a replay's output, wherever its files are kept."""
     models = config.models
-    files = sorted(Path(models.folder).glob("*.onnx"))
+    files = sorted(models.location.glob("*.onnx"))
     files += [Path(name) for name in (models.recogniser, *config.signs.rules, *config.signs.law) if name]
     placeless = ModelsConfig("", int8=models.int8)
     plain = replace(config, camera=replace(config.camera, source=""), models=placeless, signs=SignsConfig())

@@ -32,7 +32,7 @@ def _without_secrets(config: Config) -> Config:
 
 
 def _checksums(config: Config) -> dict[str, str]:
-    folders = {"": config.models.folder, "recogniser/": config.models.recogniser}
+    folders = {"": config.models.location, "recogniser/": config.models.recogniser}
     checksums = {}
     for prefix, folder in folders.items():
         for model in sorted(Path(folder).glob("*.onnx")) if folder else ():
