@@ -49,8 +49,8 @@ def test_a_video_keeps_its_frames_and_their_times(tmp_path):
     with av.open(str(tmp_path / "drawn.mp4")) as video:
         drawn = list(video.decode(video=0))
     assert [round(frame.time * 1000) for frame in drawn] == times_ms
-    first, last = (frame.to_ndarray(format="bgr24") for frame in (drawn[0], drawn[-1]))
-    box = printed[-1]["signs"][0]["box"]
+    first, last = (frame.to_ndarray(format="bgr24") for frame in (drawn[0], drawn[30]))
+    box = printed[30]["signs"][0]["box"]
     assert amber_along_the_bottom(last, box) and not amber_along_the_bottom(first, box)
 
 

@@ -132,8 +132,8 @@ def test_what_the_picture_does_to_the_limit(seconds, change, expected):
 
 
 def test_a_frozen_picture_of_a_limit_never_brings_it_into_force():
-    nearing = approach(disc(60), 22, behind=town())[:16]
-    assert limits(nearing + nearing[-1:] * 4 * FPS + empty_road(4)) == [100, "blind"]
+    nearing = approach(disc(60), 22, behind=town())[:12]
+    assert limits(nearing + nearing[-1:] * 8 * FPS + empty_road(4)) == [100, "blind"]
 
 
 @pytest.mark.parametrize("start", range(0, 8, 2))

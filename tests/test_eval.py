@@ -402,8 +402,8 @@ def test_a_bad_request_gets_one_line_before_any_work(stills, tmp_path):
 def clips(tmp_path):
     """The disc of `approach`, labelled frame by frame, in a file whose name could pass for a GStreamer pipeline."""
     write_video(tmp_path / "a ! b.mp4", approach(disc(80)))
-    zooms = [1 / (1 - 0.75 * frame / 39) for frame in range(40)]
-    discs = [sign(80, [320 + 48 * z, 180 - 30 * z, 24 * z, 24 * z], track=1) for z in zooms]
+    zooms = [1 / (1 - 0.8 * frame / 39) for frame in range(40)]
+    discs = [sign(80, [320 + 59 * z, 180 - 23 * z, 22 * z, 22 * z], track=1) for z in zooms]
     write_lines(tmp_path / "a ! b.json", {"region": "DE"} | numbered(*({"signs": [each]} for each in discs)))
     return tmp_path
 

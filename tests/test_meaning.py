@@ -180,6 +180,17 @@ def test_what_may_be_a_limit_is_in_doubt(findings):
     assert meaning.in_doubt and meaning.sign.kind != "speed_limit"
 
 
+def test_a_clear_number_on_a_face_that_is_less_likely_a_limit_than_not_is_still_in_doubt():
+    findings = board("50", Face.ROUTE, 50)
+    findings = replace(findings, signs=[replace(findings.signs[0], face_confidence=0.6, limit_belief=0.4)])
+    (meaning,) = Interpreter(load_rules(), "DE")(findings, (640, 480))
+    assert meaning.in_doubt
+
+
+def test_a_stray_letter_does_not_make_hours_of_a_limit():
+    assert limits(board("MAXIMUM|80 h", Face.MAXIMUM_PANEL, 80), region="CA") != [(80, "km/h", ["times"])]
+
+
 def test_km_on_the_disc_itself_is_no_distance():
     assert limits(board("80|km", Face.ROUND_LIMIT, 80), region="DE") == [(80, "km/h", [])]
 

@@ -122,7 +122,7 @@ def test_only_large_gibberish_counts_against_a_word():
     for text in ("xq", "lIl", "", "w"):
         small.add(look(text, 7, 0.05))
         large.add(look(text, 20, 0.05))
-    assert (small.gibberish, large.gibberish) == (False, True)
+    assert (small.is_withheld, large.is_withheld) == (False, True)
 
 
 @pytest.fixture

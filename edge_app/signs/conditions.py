@@ -56,19 +56,18 @@ def conditions_of(panel: Panel, around: Surroundings, rule: Rule, rules: Rules) 
     if any(map(says_along, around.wordings)):
         names.add("stretch")
     doubts = {UNREAD_PLAQUE} if around.has_unread_print else set()
-    for mark in around.marks:
-        if mark.kind_confidence < _SURE_PICTOGRAM and not mark.text and mark.kind is not Mark.UNIT:
+    for mark in (each for each in around.marks if not each.text):
+        if mark.kind_confidence < _SURE_PICTOGRAM and mark.kind is not Mark.UNIT:
             doubts.add(UNREAD_PLAQUE)
         elif mark.kind in _PICTOGRAM_CONDITIONS:
             names.add(_PICTOGRAM_CONDITIONS[mark.kind])
     if "stretch" in names:
         names.add("distance")
     named_by_the_rule = {
-        *rule.words_matched(panel.text, around.wordings + around.in_line),
+        *rule.words_matched(panel.text, around.wordings),
         *(word.text or "" for word in panel.numerals),
     }
     left_over = {word for text in (_stray_words(panel), *wordings) for word in rules.left_over(text)}
-    left_over |= {word for text in around.in_line for word in rules.without_harmless(text).split()}
     left_over |= {text for text in around.beside if rules.conditions_in(rules.without_harmless(text))}
     if any(re.search(r"\w", word) for word in left_over - named_by_the_rule):
         doubts.add(UNKNOWN_PLAQUE)

@@ -28,7 +28,7 @@ MAY_BE_A_LIMIT, _CONTESTED_FACE = 0.6, 0.3
 _LEVEL = 0.7
 """The share of their height that two discs in a row have in common."""
 _STICKER_GAP_WIDTHS = 0.45
-_ALONE = Surroundings([], [], False, [], [], [])
+_ALONE = Surroundings([], [], False, [], [])
 
 
 class Meaning(NamedTuple):
@@ -66,7 +66,8 @@ def _may_be_a_limit(panel: Panel, rule: Rule) -> bool:
     if panel.sign is None:
         return rule.doubt
     if rule.doubt or not (rule.faces or rule.text or rule.beside):
-        return panel.sign.limit_belief > MAY_BE_A_LIMIT
+        shows_a_number = panel.text == str(panel.sign.number)
+        return panel.sign.limit_belief > (_CONTESTED_FACE if shows_a_number else MAY_BE_A_LIMIT)
     is_by_another_face_alone = not (rule.text or rule.beside) and panel.sign.face not in MAY_SET_A_LIMIT
     return is_by_another_face_alone and panel.sign.limit_belief > _CONTESTED_FACE
 

@@ -23,6 +23,7 @@ _SIGN_WORDING = re.compile(
     r"^(EXIT|SPEED|LIMIT|ZON[EA]|TEMPO|MAX|ROUTE|HWY|US|GATE|ROOM|BAY|LANE|TEL|UIT|NEXT|EST|[ABEMN]\d{1,3}\ [A-Z]+$)"
     r"|(MPH|KMH|KM|FT|YDS|MIN|AM|PM|ST|RD|AVE|TH)$"
 )
+_WORD_IN_SMALL_LETTERS = re.compile("[a-z]{4}")
 _MOST_LINES = 2
 _SURE_PLATE = 0.6
 
@@ -34,12 +35,18 @@ def looks_like_a_registration(text: str) -> bool:
     return is_long_enough and bool(_REGISTRATION.fullmatch(spaced)) and not _SIGN_WORDING.search(spaced)
 
 
+def _is_wording(panel: Panel) -> bool:
+    """Registrations have digits, and no words in small letters."""
+    has_a_word = any(_WORD_IN_SMALL_LETTERS.search(word.text or "") for word in panel.words)
+    has_no_digit = bool(panel.text) and not any(map(str.isdigit, panel.text))
+    return has_a_word or has_no_digit or bool(_SIGN_WORDING.search(panel.text))
+
+
 def _plates_in(panel: Panel) -> list[Box]:
     """By its face, or by the pattern of a line that is not on a guide sign."""
     face = panel.sign.face if panel.sign else None
     if panel.sign and face is Face.NUMBER_PLATE and panel.sign.face_confidence >= _SURE_PLATE:
-        is_wording = _SIGN_WORDING.search(panel.text) or (panel.text and not any(map(str.isdigit, panel.text)))
-        return [] if is_wording else [panel.box]
+        return [] if _is_wording(panel) else [panel.box]
     if (
         not panel.words
         or (panel.sign and panel.sign.marks is not None)

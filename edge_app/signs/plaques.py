@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from edge_app.geometry import Box, centre, covered, grow, shared_height, shared_width
+from edge_app.geometry import Box, centre, covered, grow, in_shares_of, shared_area, shared_height, shared_width, union
 from edge_app.signs.panels import Panel, find_panels, in_reading_order, written_number
 from edge_app.vision.colour import colour_name, same_paint
-from edge_app.vision.faces import WRITTEN_MARKS, Face
+from edge_app.vision.faces import WRITTEN_MARKS, Face, Mark
 from edge_app.vision.findings import Findings, MarkRegion, SignRegion, WordRegion
 
 _IN_A_MARK = 0.4
@@ -23,6 +23,9 @@ _MARK_READ = 0.7
 """The share of a mark that read words must cover. A missed line of two leaves more than the rest."""
 _PLATE_ASPECT = 1.3
 _IN_LINE_WIDTHS, _WIDEST_PLATE_WIDTHS = 0.15, 1.4
+_LINED_UP_BELIEF = 0.8
+"""Enough to count, but not to stay if later looks find the post clear."""
+_PLATE_FACES = (Face.LETTERED_PANEL, Face.TOWN_ENTRY)
 _BESIDE_WIDTHS = 0.4
 _SECOND_LIMIT_MARGIN = 0.25
 
@@ -34,9 +37,8 @@ class Surroundings(NamedTuple):
     has_unread_print: bool
     plaques: list[Panel]
     """The panels that are part of the sign, and not signs of their own."""
-    in_line: list[str]
     beside: list[str]
-    """Lettering that may belong to the sign or to the scenery: above or below it, and next to it."""
+    """Lettering next to it, which may be on its board or in the scenery."""
 
 
 def _words_in(box: Box, words: Sequence[WordRegion]) -> list[WordRegion]:
@@ -62,13 +64,33 @@ def _read(mark: MarkRegion, sign: SignRegion, panels: Sequence[Panel]) -> MarkRe
     return replace(mark, text=text, text_confidence=min(word.confidence for word in inside))
 
 
+def _in_line(sign: Panel, panels: Sequence[Panel]) -> list[Panel]:
+    """The lettering and the plates that hang above and below a sign."""
+    return [p for p in _stacked_with(sign, panels) if _hangs_on_the_post(p, sign) and (p.text or _is_a_plate(p))]
+
+
+def _all_marks(sign: SignRegion, panels: Sequence[Panel]) -> list[MarkRegion] | None:
+    """Two independent searches, so that a miss by one loses nothing: the post net's, and for plates in line."""
+    own = next((panel for panel in panels if panel.sign is sign), None)
+    if sign.marks is None or own is None:
+        return sign.marks
+    boxes = [mark.box_on(sign.box) for mark in sign.marks]
+    missed = [
+        MarkRegion(
+            in_shares_of(sign.box, union(w.outline for w in p.words) if p.text else p.box), Mark.PRINT, _LINED_UP_BELIEF
+        )
+        for p in _in_line(own, panels)
+        if not any(shared_area(box, p.box) for box in boxes) and (p.text or (p.sign and p.sign.face in _PLATE_FACES))
+    ]
+    return [_read(mark, sign, panels) for mark in (*sign.marks, *missed)]
+
+
 def with_marks_read(findings: Findings) -> Findings:
     """For the findings of one look: only there do a mark and its words lie exactly on each other."""
-    if not any(sign.marks for sign in findings.signs):
+    if all(sign.marks is None for sign in findings.signs):
         return findings
     panels = find_panels(findings)
-    signs = [replace(s, marks=s.marks and [_read(mark, s, panels) for mark in s.marks]) for s in findings.signs]
-    return replace(findings, signs=signs)
+    return replace(findings, signs=[replace(sign, marks=_all_marks(sign, panels)) for sign in findings.signs])
 
 
 def _is_a_plate(panel: Panel) -> bool:
@@ -130,17 +152,16 @@ def _is_marked(panel: Panel, boxes: Sequence[Box]) -> bool:
 
 
 def surroundings(sign: Panel, panels: Sequence[Panel]) -> Surroundings:
-    """Two independent searches, so that a miss by one loses nothing: the post net's marks, and lettering nearby."""
-    marks, others = _marks(sign, panels), [panel for panel in panels if panel is not sign]
-    boxes = [mark.box_on(sign.box) for mark in marks]
-    if face := sign.sign:
+    face, others = sign.sign, [panel for panel in panels if panel is not sign]
+    if face:
         others = [panel for panel in others if not panel.words or any(map(face.moves_with, panel.words))]
-    marked = [panel for panel in others if _is_marked(panel, boxes)]
-    in_line = [p for p in _stacked_with(sign, others) if p not in marked and _hangs_on_the_post(p, sign)]
-    read_in_line = [panel for panel in in_line if panel.text]
-    beside = [p.text for p in others if p.text and p not in marked and _shares_its_board(p, sign)]
-    texts = [panel.text for panel in read_in_line]
-    if sign.sign is None or sign.sign.marks is None:  # lettering is all that there is to go by
-        return Surroundings([], texts, any(_is_a_plate(p) and not p.text for p in in_line), read_in_line, [], beside)
-    wordings = [mark.text for mark in marks if mark.text]
-    return Surroundings(marks, wordings, any(mark.is_unread_print for mark in marks), marked, texts, beside)
+    if face and face.marks is not None:
+        marks = _marks(sign, panels)
+        boxes = [mark.box_on(sign.box) for mark in marks]
+        plaques = [panel for panel in others if _is_marked(panel, boxes)]
+        wordings, has_unread_print = [m.text for m in marks if m.text], any(m.is_unread_print for m in marks)
+    else:  # lettering is all that there is to go by
+        marks, plaques = [], _in_line(sign, others)
+        wordings, has_unread_print = [p.text for p in plaques if p.text], not all(p.text for p in plaques)
+    beside = [panel.text for panel in others if panel.text and panel not in plaques and _shares_its_board(panel, sign)]
+    return Surroundings(marks, wordings, has_unread_print, plaques, beside)

@@ -96,10 +96,12 @@ class LimitWatch:
                 self._sightings[track] = self._sighting(track, identity, posted, size)
 
     def sightings(self, size: Size, since_ns: int) -> Iterator[Sighting]:
-        """Those that were detected after `since_ns`."""
+        """A sign that was in view when the camera failed, at `since_ns`, may or may not have been passed."""
         for track, sighting in self._sightings.items():
             if track.detected_ns > since_ns:
                 yield replace(sighting, view=_view(track, sighting, size))
+            elif sighting.posted and track.lost_ns is None:
+                yield replace(sighting, view="hidden", posted=replace(sighting.posted, is_ours=False))
 
     @staticmethod
     def _sighting(track: Track, identity: int, posted: Posted | None, size: Size) -> Sighting:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Literal
 
+import numpy as np
+
 from edge_app.vision.faces import Face, Mark
 from scripts.rendering import limits, orders, other_signs, places, plates, posts, vehicles
 from scripts.rendering.blanks import large, panel, small, white_panel
@@ -138,11 +140,13 @@ def _trouble(name: str, keeps: bool) -> Callable[[Random, str], Hazard]:
     return lambda _rng, _region: Hazard(keeps=keeps, trouble=name)
 
 
-def _town(rng: Random) -> Sprite:
-    """Blue ones are only the Netherlands' and their neighbours'."""
-    while (sprite := places.town_entry(rng)).pixels[16, 20, 2] < 90:
-        pass
-    return sprite
+def town_entry(rng: Random, region: str) -> Hazard:
+    """On its country's paper: yellow in Germany, and white in France."""
+    while True:
+        sprite = places.town_entry(rng)
+        blue, _, red, _ = np.median(sprite.pixels[14:-14, 16:24], (0, 1))
+        if red > 150 and (blue < 130) == (region == "DE"):
+            return Hazard(sprite)
 
 
 ANYWHERE = tuple(UNITS)
@@ -170,7 +174,7 @@ HAZARDS: dict[str, tuple[Callable[[Random, str], Hazard], tuple[str, ...]]] = {
     "black ring end": (_ends(lambda rng: posts.on_a_board(rng, limits.black_ring(rng), above="END")), ("AU",)),
     "end": (_ends(limits.end_disc), DISC_COUNTRIES),
     "zone end": (_ends(lambda rng: posts.on_a_board(rng, limits.end_disc(rng), below="ZONE")), TOWN_COUNTRIES),
-    "town entry": (_ends(_town), TOWN_COUNTRIES),
+    "town entry": (town_entry, TOWN_COUNTRIES),
     "town exit": (_ends(places.town_exit), TOWN_COUNTRIES),
     "board of limits": (_keeps(posts.board_of_limits), TOWN_COUNTRIES),
     **{name: (_trouble(name, False), ANYWHERE) for name in ("turn", "dark", "covered", "misted", "frozen")},

@@ -44,6 +44,8 @@ TROUBLE_S = {
 }
 TURN_DPS = {"turn": 25.0, "bend": 6.0}
 GOOD_RATE = 15
+POSTED = ("sign", "zone")
+"""Limits that follow from the law are left to `journeys`, which knows the kind of road."""
 
 
 @dataclass
@@ -139,7 +141,8 @@ def drive_once(name: str, scenery: list[np.ndarray], keep: Path | None) -> tuple
     timed = ((Picture.from_bgr(bgr), round(index * 1e9 / fps)) for index, bgr in enumerate(pictures))
     for message in replay(Config(region=region, budget=at_level(BudgetConfig(), level)), pictures=timed):
         if isinstance(message, LimitMessage):
-            limit = (message.value, message.unit) if message.value else None
+            is_posted = message.value and message.basis in POSTED
+            limit = (message.value, message.unit) if is_posted else None
         elif isinstance(message, FrameMessage):
             limits.append(limit)
     for each, end in zip(passes, [*(later.first_frame for later in passes[1:]), len(limits)], strict=True):

@@ -30,6 +30,8 @@ _MEASURES = ("sign_recall", "read_recall", "box_f")
 _PUBLIC_CHECKS = ("gtsdb", "us_limits", "eu_limits", "indonesia", "icdar2003", "svt")
 _CHAIN = ("roi", "sign_face", "post", "validator", "face_validator", "reader")
 _MOST_FORGOTTEN = 0.01
+_BLIND_SCORE = 0.5
+"""As a share of the new model's."""
 _FINE_TUNING_STEPS = 0.1
 """As a share of those from scratch."""
 
@@ -107,7 +109,8 @@ class Job:
         for title, sets, slack, fault in trials:
             (old, old_wrong), (new, new_wrong) = self._score(sets, []), self._score(sets, replacements)
             print(f"{title}: score {old:.3f} -> {new:.3f}; wrong limits {old_wrong} -> {new_wrong}")
-            if new < old - slack or new_wrong > old_wrong:
+            was_blind = old < _BLIND_SCORE * new  # a model that finds nothing is never wrong
+            if new < old - slack or (new_wrong > old_wrong and not was_blind):
                 return fault
         return None
 
