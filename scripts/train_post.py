@@ -157,7 +157,7 @@ def train(job: Job) -> None:
         }
 
     net = loop.fit(PostNet, batch_loss, job)
-    loop.export(net, loop.plane_feeds(pool, 200), ["marks"], {0: "batch"}, job.candidate)
+    loop.export(net, loop.plane_feeds(pool, 200), ["marks"], {0: "batch"}, job.candidate, job.start_from)
 
 
 if __name__ == "__main__":
