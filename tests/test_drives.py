@@ -92,6 +92,17 @@ def test_a_printed_unit_wins_over_the_country():
     assert {(m.value, m.unit) for m in messages if m.topic == "limit"} == {(None, None), (60, "km/h")}
 
 
+def test_a_disc_beside_a_sticker_may_be_one_too(monkeypatch):
+    def only_the_90(track):
+        return float(not track.is_word and track.record.voted.number == 90)
+
+    monkeypatch.setattr("edge_app.tracking.sightings._on_a_vehicle", only_the_90)
+    pair = Image.new("RGBA", (760, 240))
+    pair.alpha_composite(disc(90).resize((240, 240)), (0, 0))
+    pair.alpha_composite(disc(70).resize((240, 240)), (520, 0))
+    assert limits(passing(pair, width=3)) == [100, "ambiguous"]
+
+
 def test_stickers_on_a_lorry_being_overtaken_never_become_the_limit():
     back = Image.new("RGBA", (1200, 1500), (190, 192, 196))
     draw = ImageDraw.Draw(back)

@@ -20,7 +20,7 @@ from edge_app.messages import json_schema
 from scripts.measure.faults import recover
 from scripts.measure.live import send_garbage
 from scripts.measure.observer import Observer
-from tests.pictures import write_video
+from tests.pictures import approach, bgr, disc, town, write_video
 from tests.support import ROOT, eventually, free_port, json_lines, limits_in, needs, signtrack
 
 STAGES = ["camera", "roi", "swt", "validator", "reader", "tracker", "publisher"]
@@ -200,7 +200,9 @@ def test_systemd_hears_ready_after_frames_and_the_watchdog_only_with_progress(li
 
 
 @needs(FAKETIME, "libfaketime")
-def test_a_wall_clock_jump_changes_nothing(limit_clip, tmp_path):
+def test_a_wall_clock_jump_changes_nothing(tmp_path):
+    empty_road = [np.roll(bgr(town()), shake, 0) for shake in range(4)]
+    clip = write_video(tmp_path / "a.mp4", approach(disc(35), 60, behind=town()) + empty_road * 120)
     offset = tmp_path / "offset"
     offset.write_text("+0")
     faked = {
@@ -209,15 +211,15 @@ def test_a_wall_clock_jump_changes_nothing(limit_clip, tmp_path):
         "FAKETIME_CACHE_DURATION": "1",
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",
     }
-    with Observer("--source", limit_clip, "--loop", env=os.environ | faked) as observer:
+    with Observer("--source", clip, env=os.environ | faked) as observer:
         known = observer.until("limit", lambda limit: limit["value"])
         for jump in ("+400d", "-400d"):
             offset.write_text(jump)
             observer.listen(2.5)
         assert not any(stage["restarts"] for stage in observer.until("health")["stages"].values())
-    assert {(limit["value"], limit["age_s"] < 600) for limit in observer.on("limit", known["received_ns"])} == {
-        (35, True)
-    }
+    since = observer.on("limit", known["received_ns"])
+    assert {(limit["value"], limit["reason"]) for limit in since} == {(35, None)}
+    assert max(limit["age_s"] for limit in since) < 600
 
 
 def test_the_documented_subscriber_and_listen_see_the_limit(limit_clip):

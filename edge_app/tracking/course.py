@@ -25,7 +25,7 @@ _TIME_TO_MOVE_NS, _MOVED_SIZES = 250_000_000, 0.6
 _MOVING_SCENE = 0.3
 _KEEPS_PACE, _LAGS_THE_SCENE = 0.15, 0.4
 """A sign's growth against the scene's. By the time it is passed, one by the road has outgrown nearly everything."""
-MAY_BE_ON_A_VEHICLE, _ON_A_VEHICLE = 0.6, 0.8
+MAY_BE_ON_A_VEHICLE, ON_A_VEHICLE = 0.6, 0.8
 """The face net's mean belief. A sign in front of a wall or a large board can reach a half."""
 
 
@@ -102,7 +102,7 @@ class Course:
 
     def standing(self, frame: Size, on_a_vehicle: float) -> Standing:
         aside = abs(self.offset(frame)[0])
-        if on_a_vehicle > _ON_A_VEHICLE or self.keeps_its_distance or aside > _ANOTHER_ROAD_SIZES:
+        if on_a_vehicle > ON_A_VEHICLE or self.keeps_its_distance or aside > _ANOTHER_ROAD_SIZES:
             return "not_ours"
         lags_the_scene = self.pace is not None and self.pace < _LAGS_THE_SCENE
         may_be_moving = on_a_vehicle > MAY_BE_ON_A_VEHICLE or lags_the_scene or not self.is_approaching

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,7 @@ from edge_app.picture import Size
 from edge_app.signs.limit import Posted
 from edge_app.signs.meaning import MAY_BE_A_LIMIT
 from edge_app.signs.roadside import Sighting
+from edge_app.tracking.course import ON_A_VEHICLE
 from edge_app.tracking.track import Track
 from edge_app.tracking.votes import SignRecord
 
@@ -23,6 +25,7 @@ _LEAST_UNREAD_PX = 20.0
 """Smaller things are too often lamps. A sign on our road grows well past this."""
 _SURE_AT_A_GLIMPSE = 0.9
 _IN_THE_PICTURE = 0.97
+_SAME_SIZE_RATIO, _BESIDE_SIZES = 1.5, 3.0
 _NOTHING_MORE_TO_SEE_PX, _UPON_IT_NS = 72.0, 600_000_000
 """A plain limit this large and this near need not wait for the edge of a wide lens."""
 
@@ -55,6 +58,17 @@ def _is_a_glimpse_of_a_limit(track: Track) -> bool:
     return track.record.voted.limit_belief > least and not track.was_refuted
 
 
+def _on_a_vehicle(track: Track) -> float:
+    return track.record.voted.on_a_vehicle if isinstance(track.record, SignRecord) else 0.0
+
+
+def _is_beside(track: Track, sticker: Track) -> bool:
+    """The disc at the end of a lorry's row has too little of the lorry around it to tell by itself."""
+    own, other = track.motion, sticker.motion
+    is_as_large = 1 / _SAME_SIZE_RATIO < own.height / other.height < _SAME_SIZE_RATIO
+    return is_as_large and math.dist((own.x, own.y), (other.x, other.y)) < _BESIDE_SIZES * own.height
+
+
 def _was_a_false_alarm(track: Track, sighting: Sighting) -> bool:
     """Of a lost track: the looks that failed to find it have left too little of what never was read."""
     is_unread = sighting.posted is not None and sighting.posted.says == "unread"
@@ -84,6 +98,7 @@ class LimitWatch:
         # A track that is dropped before it is lost was another's double.
         doubles = [track for track in before.keys() - tracks if track.lost_ns is None and before[track].posted]
         self._sightings = {track: replace(before[track], posted=None) for track in sorted(doubles, key=lambda t: t.id)}
+        stickers = [track for track in tracks if _on_a_vehicle(track) > ON_A_VEHICLE]
         for track in tracks:
             if track.lost_ns is not None and track in before and not _was_a_false_alarm(track, before[track]):
                 self._sightings[track] = before[track]
@@ -93,7 +108,7 @@ class LimitWatch:
             if posted is None and may_be_a_limit and track.course.largest_px >= _LEAST_UNREAD_PX:
                 posted = Posted("unread")
             if posted or track in before:
-                self._sightings[track] = self._sighting(track, identity, posted, size)
+                self._sightings[track] = self._sighting(track, identity, posted, size, stickers)
 
     def sightings(self, size: Size, since_ns: int) -> Iterator[Sighting]:
         """A sign that was in view when the camera failed, at `since_ns`, may or may not have been passed."""
@@ -104,9 +119,10 @@ class LimitWatch:
                 yield replace(sighting, view="hidden", posted=replace(sighting.posted, is_ours=False))
 
     @staticmethod
-    def _sighting(track: Track, identity: int, posted: Posted | None, size: Size) -> Sighting:
-        on_a_vehicle = track.record.voted.on_a_vehicle if isinstance(track.record, SignRecord) else 0.0
-        standing = track.course.standing(size, on_a_vehicle)
+    def _sighting(track: Track, identity: int, posted: Posted | None, size: Size, stickers: list[Track]) -> Sighting:
+        standing = track.course.standing(size, _on_a_vehicle(track))
+        if standing == "ours" and any(_is_beside(track, sticker) for sticker in stickers):
+            standing = "unsure"
         counts = standing != "not_ours" and not track.course.is_standing_still
         return Sighting(
             track=identity,
