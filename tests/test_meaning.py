@@ -187,6 +187,11 @@ def test_a_clear_number_on_a_face_that_is_less_likely_a_limit_than_not_is_still_
     assert meaning.in_doubt
 
 
+def test_a_units_mark_that_runs_below_the_face_hides_a_plate():
+    unit = MarkRegion((0.2, 0.7, 0.6, 0.6), Mark.UNIT, 0.99)
+    assert limits(marked(board("80", Face.ROUND_LIMIT, 80), unit), region="DE") == [(80, "km/h", ["unread_plaque"])]
+
+
 def test_a_stray_letter_does_not_make_hours_of_a_limit():
     assert limits(board("MAXIMUM|80 h", Face.MAXIMUM_PANEL, 80), region="CA") != [(80, "km/h", ["times"])]
 

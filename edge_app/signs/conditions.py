@@ -17,6 +17,8 @@ _PICTOGRAM_CONDITIONS = {
     Mark.LORRY: "trucks", Mark.TRAILER: "trailers", Mark.BUS: "buses", Mark.WET: "wet", Mark.SNOW: "snow",
     Mark.ARROW_ASIDE: "arrow", Mark.ARROW_ALONG: "stretch", Mark.SYMBOL: UNKNOWN_PLAQUE,
 }  # fmt: skip
+_LOWEST_UNIT = 1.2
+"""In face heights. A unit is on the face, so a mark that reaches lower has run into a plate."""
 _SURE_PICTOGRAM = 0.8
 _OPEN_TO_EXCEPTIONS = {"trucks", "trailers", "buses", "arrow", "school"}
 """One more word can turn these round, as in "except buses" or END SCHOOL ZONE. A time or a weather only narrows."""
@@ -57,7 +59,9 @@ def conditions_of(panel: Panel, around: Surroundings, rule: Rule, rules: Rules) 
         names.add("stretch")
     doubts = {UNREAD_PLAQUE} if around.has_unread_print else set()
     for mark in (each for each in around.marks if not each.text):
-        if mark.kind_confidence < _SURE_PICTOGRAM and mark.kind is not Mark.UNIT:
+        _, top, _, height = mark.place
+        is_a_unit = mark.kind is Mark.UNIT and top + height < _LOWEST_UNIT
+        if not is_a_unit and (mark.kind_confidence < _SURE_PICTOGRAM or mark.kind is Mark.UNIT):
             doubts.add(UNREAD_PLAQUE)
         elif mark.kind in _PICTOGRAM_CONDITIONS:
             names.add(_PICTOGRAM_CONDITIONS[mark.kind])

@@ -67,6 +67,8 @@ class Post(Struct):
         now, earlier = self.sighting.posted, self.earlier
         if now and now.kind in ("town_entry", "town_exit") and self.score < _SURE_TOWN_SIGN:
             return replace(now, is_ours=False)
+        if now is None and self.sighting.seen_ns == self.sighting.first_seen_ns:  # one look refutes nothing
+            return earlier
         if earlier is None or earlier.says == "unread":
             return now
         if now is None or now.says == "unread":
