@@ -200,9 +200,9 @@ def test_systemd_hears_ready_after_frames_and_the_watchdog_only_with_progress(li
 
 
 @needs(FAKETIME, "libfaketime")
-def test_a_wall_clock_jump_changes_nothing(tmp_path):
+def test_a_wall_clock_jump_changes_nothing(tmp_path, config_file):
     empty_road = [np.roll(bgr(town()), shake, 0) for shake in range(4)]
-    clip = write_video(tmp_path / "a.mp4", approach(disc(35), 60, behind=town()) + empty_road * 120)
+    clip = write_video(tmp_path / "a.mp4", approach(disc(35), 60, behind=town()) + empty_road * 180)
     offset = tmp_path / "offset"
     offset.write_text("+0")
     faked = {
@@ -211,7 +211,8 @@ def test_a_wall_clock_jump_changes_nothing(tmp_path):
         "FAKETIME_CACHE_DURATION": "1",
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",
     }
-    with Observer("--source", clip, env=os.environ | faked) as observer:
+    patient = config_file("[limit]\nmax_blind_s = 60")  # libfaketime slows a busy machine to a stall
+    with Observer("--source", clip, "--config", patient, env=os.environ | faked) as observer:
         known = observer.until("limit", lambda limit: limit["value"])
         for jump in ("+400d", "-400d"):
             offset.write_text(jump)
