@@ -8,6 +8,8 @@ _PACKAGE = Path(__file__).parent
 _ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
 
 MODELS = _ROOT / "models"
+CHAIN_MODELS = ("roi", "sign_face", "post", "validator", "face_validator", "reader")
+"""Those that the default detector needs."""
 HW_PROFILES = _ROOT / "hw_profiles"
 SYSTEMD = _ROOT / "systemd"
 DEMO_DRIVE = _ROOT / "demo" / "drive.mp4"

@@ -17,7 +17,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from edge_app.assets import version
+from edge_app.assets import CHAIN_MODELS, version
 from edge_app.camera_address import is_live, is_v4l2, redact, shown
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
@@ -32,7 +32,6 @@ _RIVALS = {
     "cv2": ("opencv-python-headless", "opencv-python", "opencv-contrib-python", "opencv-contrib-python-headless"),
 }
 """Packages that write the same folder."""
-_MODELS = ("roi", "sign_face", "post", "validator", "face_validator", "reader")
 _LEAST_FREE_MB = 200
 _SERVICE_ANSWER_S = 15.0
 
@@ -69,7 +68,7 @@ def _models(config: Config) -> str:
     from edge_app.reading.paddle import PaddleReader
     from edge_app.signs.rules import load_rules
 
-    names = [*_MODELS, "stroke_filter"] if config.detection.detector == "stroke" else _MODELS
+    names = [*CHAIN_MODELS, "stroke_filter"] if config.detection.detector == "stroke" else CHAIN_MODELS
     for name in names:
         load_on_cpu(config.models.path(name), int8=config.models.int8)
     if config.models.recogniser:

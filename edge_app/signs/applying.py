@@ -8,6 +8,7 @@ from typing import Literal
 from edge_app.signs.conditions import BY_DISTANCE, UNCERTAIN
 from edge_app.signs.law import Situation
 from edge_app.signs.limit import Posting
+from edge_app.signs.maybe import any_holds
 from edge_app.signs.odometer import Moment
 from edge_app.signs.plates import WEIGHT, is_zone, length_m, weights_t
 from edge_app.signs.rules import Rules
@@ -47,7 +48,7 @@ def _is_for_this_vehicle(limit: Posting, situation: Situation) -> bool | None:
         "buses": situation.vehicle == "bus",
     }
     answers = {by_name[name] for name in _VEHICLES.intersection(limit.conditions)}
-    return True if True in answers or not answers else None if None in answers else False
+    return any_holds(answers) if answers else True
 
 
 def _schedule_text(limit: Posting, rules: Rules) -> str:

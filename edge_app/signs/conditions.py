@@ -60,8 +60,8 @@ def conditions_of(panel: Panel, around: Surroundings, rule: Rule, rules: Rules) 
     doubts = {UNREAD_PLAQUE} if around.has_unread_print else set()
     for mark in (each for each in around.marks if not each.text):
         _, top, _, height = mark.place
-        is_a_unit = mark.kind is Mark.UNIT and top + height < _LOWEST_UNIT
-        if not is_a_unit and (mark.kind_confidence < _SURE_PICTOGRAM or mark.kind is Mark.UNIT):
+        is_unread = top + height >= _LOWEST_UNIT if mark.kind is Mark.UNIT else mark.kind_confidence < _SURE_PICTOGRAM
+        if is_unread:
             doubts.add(UNREAD_PLAQUE)
         elif mark.kind in _PICTOGRAM_CONDITIONS:
             names.add(_PICTOGRAM_CONDITIONS[mark.kind])

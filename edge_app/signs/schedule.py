@@ -7,6 +7,8 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
+from edge_app.signs.maybe import any_holds
+
 _DAY_NAMES = (
     "MON MO MA LUN", "TUE TUES DI MAR", "WED MI WO MER", "THU THUR DO JEU", "FRI FR VR VEN", "SAT SA ZA SAM",
     "SUN SO ZO DIM",
@@ -97,5 +99,4 @@ def is_in_schedule(text: str, local: datetime | None) -> bool | None:
     periods = parse_schedule(text)
     if periods is None or local is None:
         return None
-    answers = {period.holds(local) for period in periods}
-    return True if True in answers else None if None in answers else False
+    return any_holds({period.holds(local) for period in periods})

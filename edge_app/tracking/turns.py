@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import Literal
 
+from edge_app.signs.odometer import STANDING_MPS
+
 Steering = Literal["ahead", "swinging", "turned"]
 _TURN_DEG = 45.0
 _TIGHTEST_BEND_M = 35.0
@@ -16,7 +18,7 @@ _CREEPING_RADIANS_PER_GROWTH = 3.0
 """A slow turn swings the scene round while hardly coming nearer to it."""
 _PAUSE_S = 1.0
 """Of driving straight on, before a turn is over. Waiting half-way round does not count."""
-_STANDING_MPS, _STANDING_GROWTH_PER_S = 0.5, 0.01
+_STANDING_GROWTH_PER_S = 0.01
 _SMOOTHING_S = 0.3
 _SWINGING_DEG = 12.0
 
@@ -39,7 +41,7 @@ class TurnWatch:
         self._growth_per_s += blend * (growth_per_s - self._growth_per_s)
         self._is_tight = abs(self._rate_dps) > _LEAST_RATE_DPS and self._is_tighter_than_a_bend(speed_mps)
         is_standing = (
-            self._growth_per_s < _STANDING_GROWTH_PER_S if speed_mps is None else abs(speed_mps) < _STANDING_MPS
+            self._growth_per_s < _STANDING_GROWTH_PER_S if speed_mps is None else abs(speed_mps) < STANDING_MPS
         )
         if self._is_tight:
             self._turned_deg, self._straight_s = self._turned_deg + rate_dps * seconds, 0.0

@@ -10,7 +10,7 @@ import itertools
 import math
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 from random import Random
@@ -23,7 +23,7 @@ import tzfpy
 from edge_app.camera.files import play
 from edge_app.config import CameraConfig, Config, VehicleConfig
 from edge_app.earth import metres_between
-from edge_app.messages import FrameMessage, LimitMessage, Message, Position
+from edge_app.messages import LimitMessage, Position
 from edge_app.runtime.replay import replay
 from edge_app.vision.faces import Mark
 from scripts.measure import passes
@@ -124,24 +124,17 @@ class Film:
         return document.to_xml()
 
 
-def _by_frame(messages: Iterable[Message]) -> Iterator[LimitMessage]:
-    limit = LimitMessage(state="unknown")
-    for message in messages:
-        if isinstance(message, LimitMessage):
-            limit = message
-        elif isinstance(message, FrameMessage):
-            yield limit
-
-
 def with_track(film: Film, vehicle: VehicleConfig) -> Iterator[LimitMessage]:
-    return _by_frame(replay(Config(camera=CameraConfig(str(film.video)), vehicle=vehicle)))
+    return passes.limits_by_frame(replay(Config(camera=CameraConfig(str(film.video)), vehicle=vehicle)))
 
 
 def camera_alone(film: Film, vehicle: VehicleConfig) -> Iterator[LimitMessage]:
     """A camera cannot see a border, so the service is restarted there with the other region."""
     pictures = play(film.video, FPS, 0, 1)
     for country, count in zip(film.route.countries, (film.border, None), strict=True):
-        yield from _by_frame(replay(Config(country, vehicle=vehicle), pictures=itertools.islice(pictures, count)))
+        yield from passes.limits_by_frame(
+            replay(Config(country, vehicle=vehicle), pictures=itertools.islice(pictures, count))
+        )
 
 
 def judge(limit: LimitMessage, truths: set[float]) -> str:

@@ -6,7 +6,7 @@ import argparse
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 from edge_app.config import BudgetConfig, Config
-from edge_app.messages import FrameMessage, LimitMessage
+from edge_app.messages import FrameMessage, LimitMessage, Message
 from edge_app.picture import Picture
 from edge_app.runtime.replay import replay
 from edge_app.stages.shedding import SHED_ORDER, at_level
@@ -124,6 +124,15 @@ def film(rng: Random, passes: list[Pass], backdrop: np.ndarray, fps: float) -> I
             yield bgr
 
 
+def limits_by_frame(messages: Iterable[Message]) -> Iterator[LimitMessage]:
+    limit = LimitMessage(state="unknown")
+    for message in messages:
+        if isinstance(message, LimitMessage):
+            limit = message
+        elif isinstance(message, FrameMessage):
+            yield limit
+
+
 def drive_once(name: str, scenery: list[np.ndarray], keep: Path | None) -> tuple[list[Pass], float, int]:
     """The passes with the limits that they gave, the frame rate and the shed level."""
     rng = Random(name)
@@ -134,17 +143,13 @@ def drive_once(name: str, scenery: list[np.ndarray], keep: Path | None) -> tuple
         kind = rng.choice(kinds) if index % 2 else "plain"
         km_h = log_uniform(rng, 3, 30) if rng.random() < 0.12 else rng.uniform(30, 130)
         passes.append(Pass(kind, (plain if kind == "plain" else HAZARDS[kind][0])(rng, region), km_h))
-    pictures, limit, limits = film(rng, passes, rng.choice(scenery), fps), None, []
+    pictures = film(rng, passes, rng.choice(scenery), fps)
     if keep:
         pictures = list(pictures)
         drive.write_video(keep / f"{name}.mp4", pictures, 12, fps=fps)
     timed = ((Picture.from_bgr(bgr), round(index * 1e9 / fps)) for index, bgr in enumerate(pictures))
-    for message in replay(Config(region=region, budget=at_level(BudgetConfig(), level)), pictures=timed):
-        if isinstance(message, LimitMessage):
-            is_posted = message.value and message.basis in POSTED
-            limit = (message.value, message.unit) if is_posted else None
-        elif isinstance(message, FrameMessage):
-            limits.append(limit)
+    given = limits_by_frame(replay(Config(region=region, budget=at_level(BudgetConfig(), level)), pictures=timed))
+    limits = [(limit.value, limit.unit) if limit.value and limit.basis in POSTED else None for limit in given]
     for each, end in zip(passes, [*(later.first_frame for later in passes[1:]), len(limits)], strict=True):
         each.limits = limits[each.first_frame : end]
     return passes, fps, level

@@ -16,7 +16,7 @@ from pathlib import Path
 import cv2
 from msgspec.structs import replace
 
-from edge_app.assets import MODELS
+from edge_app.assets import CHAIN_MODELS, MODELS
 from edge_app.config import Config, DetectionConfig, ModelsConfig
 from edge_app.countries import country_code
 from edge_app.errors import SignTrackError
@@ -28,7 +28,6 @@ from scripts.training.datasets import Corpus
 
 _MEASURES = ("sign_recall", "read_recall", "box_f")
 _PUBLIC_CHECKS = ("gtsdb", "us_limits", "eu_limits", "indonesia", "icdar2003", "svt")
-_CHAIN = ("roi", "sign_face", "post", "validator", "face_validator", "reader")
 _MOST_FORGOTTEN = 0.01
 _BLIND_SCORE = 0.5
 """As a share of the new model's."""
@@ -79,7 +78,7 @@ class Job:
 
     def deliver(self) -> None:
         files = sorted(self.workshop.glob(f"{self.name}.*onnx"))
-        is_whole = all(self.model(name).exists() for name in _CHAIN)
+        is_whole = all(self.model(name).exists() for name in CHAIN_MODELS)
         if is_whole and (fault := self._shortfall(files)) and not self.replace_anyway:
             raise SignTrackError(f"the new model {fault}, so it stays in {self.workshop}; --replace-anyway takes it")
         if self.free_only:
