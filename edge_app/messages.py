@@ -29,9 +29,18 @@ StageRole = Literal["every_frame", "detection", "input", "archive"]
 CameraState = Literal["connecting", "ok", "frozen", "black", "covered", "disconnected", "ended", "lagging"]
 UnknownReason = Literal["no_sign_yet", "ended", "expired", "blind", "ambiguous", "unread_sign", "turned"]
 Basis = Literal["sign", "zone", "town", "rural", "motorway"]
+Arrow = Literal["left", "up_left", "up", "up_right", "right", "down_right", "down", "down_left"]
 
 
-class Word(Struct, frozen=True, kw_only=True):
+class Located(Struct, frozen=True, kw_only=True):
+    """Seen from the camera, with the bearing positive to the left. The error is one standard deviation."""
+
+    bearing_deg: float | None = None
+    distance_m: float | None = None
+    distance_error_m: float | None = None
+
+
+class Word(Located, frozen=True, kw_only=True):
     """One word. `text` is null until it is read with confidence, and in a script that the reader lacks."""
 
     box: PixelBox
@@ -46,7 +55,14 @@ class Measure(Struct, frozen=True):
     unit: Literal["m", "ft", "t", "ton"]
 
 
-class Sign(Struct, frozen=True, kw_only=True):
+class Direction(Struct, frozen=True):
+    """A destination, and the arrow that goes with it."""
+
+    text: str
+    arrow: Arrow
+
+
+class Sign(Located, frozen=True, kw_only=True):
     """One panel. Only the three kinds that state a speed have a `value`; `text` has a line for each row."""
 
     box: PixelBox
@@ -57,6 +73,7 @@ class Sign(Struct, frozen=True, kw_only=True):
     text: str | None = None
     score: Probability
     measure: Measure | None = None
+    directions: list[Direction] = []
 
 
 class TrackedWord(Word, frozen=True, kw_only=True):
@@ -84,6 +101,21 @@ class Position(Struct, frozen=True):
 
     latitude: Annotated[float, Meta(ge=-90, le=90)]
     longitude: Annotated[float, Meta(ge=-180, le=180)]
+
+
+class Place(Position, frozen=True):
+    """Where a sign stands. `facing_deg` is the way its face looks, clockwise from north."""
+
+    error_m: float
+    side: Literal["left", "right", "overhead"]
+    facing_deg: float
+
+
+class View(Struct, frozen=True):
+    """The frame that shows a sign best, and its box there."""
+
+    frame: int
+    box: PixelBox
 
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -146,6 +178,13 @@ class SignMessage(Message, frozen=True, kw_only=True):
     last_seen_ns: Instant
     position: Position | None = None
     measure: Measure | None = None
+    directions: list[Direction] = []
+    best_view: View | None = None
+    bearing_deg: float | None = None
+    distance_m: float | None = None
+    distance_error_m: float | None = None
+    place: Place | None = None
+    utc_s: float | None = None
 
 
 class ConditionalLimit(Struct, frozen=True):

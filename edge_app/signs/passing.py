@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from edge_app.geometry import area
-from edge_app.messages import UNKNOWN_PLAQUE, UNREAD_PLAQUE, SignMessage, TrackedSign
+from edge_app.messages import UNKNOWN_PLAQUE, UNREAD_PLAQUE, SignMessage, TrackedSign, View
 from edge_app.signs.sameness import gist
 
 _GONE_AFTER_NS = 1_500_000_000
@@ -35,6 +35,7 @@ class Passing(Struct):
             event=name, id=self.id, track=sign.track, frame=self.frame, box=sign.box, kind=sign.kind, value=sign.value,
             unit=sign.unit, conditions=sign.conditions, text=sign.text, confidence=sign.score,
             first_seen_ns=self.first_seen_ns, last_seen_ns=self.last_seen_ns, measure=sign.measure,
+            directions=sign.directions, best_view=View(self.frame, sign.box),
         )  # fmt: skip
 
 
