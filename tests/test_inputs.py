@@ -137,18 +137,28 @@ def test_a_serial_receiver_is_believed_only_while_it_is_sound(tmp_path):
 
 @contextmanager
 def gpsd(folder):
-    """Yields its port, and a function that announces a receiver as udev does."""
+    """Yields its port, and a function that announces a receiver as udev does.
+
+    gpsd quits at the first moment with neither a receiver nor a client, as when the service reconnects while the
+    receiver is unplugged. On a vehicle systemd starts it again; here an idle client keeps it running.
+    """
 
     def hotplug(device):
         with socket.socket(socket.AF_UNIX) as control:
+            assert daemon.poll() is None, (folder / "gpsd.log").read_text()
             eventually(lambda: control.connect_ex(str(folder / "control")) == 0)
             control.sendall(f"+{device}\r\n".encode())
             control.recv(256)
 
     port = free_port()
     command = [GPSD, "-N", "-n", "-b", "-S", str(port), "-F", folder / "control"]  # 3.22 misreads --port
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as daemon:
+    with (
+        (folder / "gpsd.log").open("w") as log,
+        subprocess.Popen(command, stderr=log) as daemon,
+        socket.socket() as idle_client,
+    ):
         try:
+            eventually(lambda: idle_client.connect_ex(("127.0.0.1", port)) == 0)
             yield port, hotplug
         finally:
             daemon.terminate()

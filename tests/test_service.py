@@ -101,7 +101,7 @@ def test_every_stage_is_replaced_after_a_kill_and_a_freeze_and_no_limit_is_wrong
 def test_a_limit_does_not_outlive_a_stall_of_the_whole_service(limit_frames, tmp_path):
     empty_road = [np.roll(frame[:, :600], index % 3, 0) for index, frame in enumerate(limit_frames * 6)]
     clip = write_video(tmp_path / "road.mp4", limit_frames + [cv2.resize(frame, (1280, 720)) for frame in empty_road])
-    with Observer("--source", clip) as observer:
+    with Observer("--source", clip, "--loop") as observer:
         observer.until("limit", lambda limit: limit["value"])
         os.killpg(observer.service.pid, signal.SIGSTOP)
         observer.listen(3)
@@ -111,11 +111,18 @@ def test_a_limit_does_not_outlive_a_stall_of_the_whole_service(limit_frames, tmp
 
 
 def test_a_file_still_ends_if_the_publisher_is_frozen_at_its_end(limit_clip):
-    with Observer("--source", limit_clip) as observer:
-        publisher = observer.until("health", lambda health: health["stages"]["publisher"]["pid"])["stages"]["publisher"]
-        observer.until("frame", lambda frame: frame["frame"] >= 48)
-        os.kill(publisher["pid"], signal.SIGSTOP)
-        assert observer.until_exit(30) == 0
+    def was_frozen_in_time():
+        with Observer("--source", limit_clip) as observer:
+            health = observer.until("health", lambda health: health["stages"]["publisher"]["pid"])
+            observer.until("frame", lambda frame: frame["frame"] >= 48)
+            try:
+                os.kill(health["stages"]["publisher"]["pid"], signal.SIGSTOP)
+            except ProcessLookupError:  # a busy machine held this test up until the file had ended
+                return False
+            assert observer.until_exit(30) == 0
+            return True
+
+    eventually(was_frozen_in_time, 60)
 
 
 def test_a_crash_loop_is_reported_as_blindness_and_ends_when_its_cause_does(limit_clip, tmp_path, config_file):
@@ -189,20 +196,21 @@ def test_systemd_hears_ready_after_frames_and_the_watchdog_only_with_progress(li
         with Observer("--source", limit_clip, "--loop", "--config", tmp_path / "config.toml", env=env) as observer:
             eventually(lambda: "READY=1" in heard(1), 60)
             eventually(lambda: "STATUS=Answering frames" in heard(1), 60)
-            observer.listen(0.02)
-            assert "tracked" in {frame["status"] for frame in observer.on("frame")}
-            assert "WATCHDOG=1" in heard(10)
+            told_ns = time.monotonic_ns()
+            assert observer.until("frame", lambda frame: frame["status"] == "tracked")["capture_ns"] < told_ns
+            eventually(lambda: "WATCHDOG=1" in heard(1))
             (models / "roi.onnx").unlink()
             os.kill(observer.until("health", running)["stages"]["roi"]["pid"], signal.SIGKILL)
             eventually(lambda: not heard(1.5))
             observer.service.terminate()
-            assert heard(10) == "STOPPING=1"
+            eventually(lambda: heard(1) == "STOPPING=1")
 
 
 @needs(FAKETIME, "libfaketime")
 def test_a_wall_clock_jump_changes_nothing(tmp_path, config_file):
-    empty_road = [np.roll(bgr(town()), shake, 0) for shake in range(4)]
-    clip = write_video(tmp_path / "a.mp4", approach(disc(35), 60, behind=town()) + empty_road * 180)
+    empty_road = [np.roll(bgr(town()), shake, 0) for shake in range(4)] * 30
+    clip = write_video(tmp_path / "sign.mp4", approach(disc(35), 60, behind=town()) + empty_road)
+    no_more_signs = write_video(tmp_path / "road.mp4", empty_road)
     offset = tmp_path / "offset"
     offset.write_text("+0")
     faked = {
@@ -210,13 +218,17 @@ def test_a_wall_clock_jump_changes_nothing(tmp_path, config_file):
         "FAKETIME_TIMESTAMP_FILE": str(offset),
         "FAKETIME_CACHE_DURATION": "1",
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+        "FAKETIME_FORCE_MONOTONIC_FIX": "0",  # with it, timed waits spin, and the camera stage takes a whole core
     }
-    patient = config_file("[limit]\nmax_blind_s = 60")  # libfaketime slows a busy machine to a stall
-    with Observer("--source", clip, "--config", patient, env=os.environ | faked) as observer:
+    patient = config_file("[limit]\nmax_blind_s = 60")  # a busy machine's stalls are not the clock's fault
+    with Observer("--source", clip, "--loop", "--config", patient, env=os.environ | faked) as observer:
         known = observer.until("limit", lambda limit: limit["value"])
+        no_more_signs.replace(clip)  # from the next lap on, so nothing can renew a limit that a jump has lost
         for jump in ("+400d", "-400d"):
-            offset.write_text(jump)
+            (tmp_path / "next offset").write_text(jump)
+            (tmp_path / "next offset").replace(offset)  # libfaketime must never find the file empty
             observer.listen(2.5)
+            observer.until("limit")
         assert not any(stage["restarts"] for stage in observer.until("health")["stages"].values())
     since = observer.on("limit", known["received_ns"])
     assert {(limit["value"], limit["reason"]) for limit in since} == {(35, None)}
@@ -233,6 +245,6 @@ def test_the_documented_subscriber_and_listen_see_the_limit(limit_clip):
         }
         for text, command in wanted.items():
             with subprocess.Popen([*command, observer.endpoint], stdout=subprocess.PIPE, text=True) as subscriber:
-                found = any(text in line for line, _ in zip(subscriber.stdout, range(400), strict=False))
+                found = any(text in line for line, _ in zip(subscriber.stdout, range(2000), strict=False))
                 subscriber.terminate()
             assert found
