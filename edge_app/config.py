@@ -22,6 +22,7 @@ Core = Annotated[int, Meta(ge=0)]
 Rotation = Literal[0, 90, 180, 270]
 Mask = tuple[Share, Share, Share, Share]
 VehicleClass = Literal["car", "van", "truck", "bus"]
+DASHCAM_FOV_DEG = 75.0
 _MAX_STANDARD_CAN_ID = 0x7FF
 _STATUS_ID, _CONDITIONAL_ID = 0x5A3, 0x5A4
 _USUAL_MASS_T: dict[VehicleClass, float] = {"car": 2.0, "van": 3.5, "truck": 18.0, "bus": 18.0}
@@ -37,7 +38,8 @@ class CameraConfig(Struct, frozen=True):
     rotation: Rotation | None = None
     masks: list[Mask] | None = None
     options: dict[str, str | int] = {}
-    fov_deg: Annotated[float, Meta(ge=10, le=170)] = 75.0
+    fov_deg: Annotated[float, Meta(ge=10, le=170)] | Annotated[str, Meta(min_length=1)] = DASHCAM_FOV_DEG
+    """Or the path of a calibration file."""
     timeout_s: Seconds = 3.0
     recovery_file: str | None = None
 
@@ -222,6 +224,7 @@ class RecordingConfig(Struct, frozen=True):
     pictures: Literal["all", "signs"] = "all"
     before_s: Annotated[float, Meta(ge=0, le=30)] = 3.0
     after_s: Annotated[float, Meta(ge=0, le=600)] = 2.0
+    mark_before_s: Annotated[float, Meta(ge=0, le=30)] = 20.0
     max_mb: Annotated[int, Meta(ge=1)] = 10_000
     encode: bool = False
 
@@ -296,6 +299,7 @@ def _anchored(config: Config, folder: Path) -> Config:
         camera=replace(
             camera,
             source=camera.source if is_live(camera.source) else anchor(camera.source),
+            fov_deg=anchor(camera.fov_deg) if isinstance(camera.fov_deg, str) else camera.fov_deg,
             recovery_file=camera.recovery_file and anchor(camera.recovery_file),
         ),
         models=replace(

@@ -29,6 +29,10 @@ StageRole = Literal["every_frame", "detection", "input", "archive"]
 CameraState = Literal["connecting", "ok", "frozen", "black", "covered", "disconnected", "ended", "lagging"]
 UnknownReason = Literal["no_sign_yet", "ended", "expired", "blind", "ambiguous", "unread_sign", "turned"]
 Basis = Literal["sign", "zone", "town", "rural", "motorway"]
+LimitRule = Literal[
+    "unread_sign", "several_limits", "uncertain_limit", "new_limit", "end_of_limit", "conditional_limit",
+    "distance_reached", "expiry", "turned", "border", "moved", "blind", "law",
+]  # fmt: skip
 Arrow = Literal["left", "up_left", "up", "up_right", "right", "down_right", "down", "down_left"]
 
 
@@ -120,6 +124,8 @@ class View(Struct, frozen=True):
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Regions = Annotated[list[tuple[Share, Share, Share, Share]], Meta(max_length=64)]
+LONGEST_NOTE = 200
+Note = Annotated[str, Meta(max_length=LONGEST_NOTE)]
 
 
 class Hint(Struct, frozen=True, omit_defaults=True):
@@ -135,6 +141,7 @@ class Hint(Struct, frozen=True, omit_defaults=True):
     wet: bool | None = None
     night: bool | None = None
     trailer: bool | None = None
+    mark: Note | bool | None = None
 
 
 class Message(Struct, frozen=True, kw_only=True):
@@ -220,6 +227,7 @@ class LimitMessage(Message, frozen=True, kw_only=True):
     overspeed: bool = False
     speed_mps: float | None = None
     country: str | None = None
+    rule: LimitRule | None = None
 
 
 class Times(Struct, frozen=True):

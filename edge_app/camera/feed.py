@@ -81,7 +81,7 @@ def _shots(takes: Iterable[Take], config: CameraConfig, watch: PictureWatch) -> 
         yield Shot(masked(upright, masks), time_ns, state, index == 0 or recorded.cut, coded, recorded)
 
 
-def supplied_shots(pictures: Iterable[tuple[Picture, int]], config: CameraConfig) -> Iterator[Shot]:
+def supplied_shots(pictures: Iterable[tuple[Picture, int] | Take], config: CameraConfig) -> Iterator[Shot]:
     before_ns = None
     for shot in _shots(itertools.starmap(Take, pictures), config, PictureWatch()):
         if before_ns is not None and shot.time_ns <= before_ns:

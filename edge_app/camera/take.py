@@ -22,6 +22,7 @@ class Recorded(NamedTuple):
     cut: bool = False
     framing: Framing = Framing()
     hint: Hint | None = None
+    unix_ns: int = 0
 
 
 class Take(NamedTuple):

@@ -26,6 +26,10 @@ Annotate = Annotated[
     str | None,
     typer.Option(metavar="OUT", help="Draw what was found: into this file, or for each input in this folder."),
 ]
+From = Annotated[
+    str | None, typer.Option("--from", metavar="T", help="Seconds into the drive, or a recording's local time: 14:05.")
+]
+To = Annotated[str | None, typer.Option("--to", metavar="T", help="Where to stop, given as --from is.")]
 Detector = Annotated[
     Literal["roi", "swt", "threshold", "stroke"] | None,
     typer.Option(case_sensitive=False, help="roi is the default chain; the others are the papers' detectors."),

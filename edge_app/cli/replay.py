@@ -27,8 +27,9 @@ from edge_app.fleet.job import Job, Keeping, Outcome, work
 from edge_app.hardware.profiles import Timing
 from edge_app.messages import FrameMessage, LimitMessage, Message
 from edge_app.output_file import blaming, check_apart, replacing
+from edge_app.runtime.excerpt import WHOLE, Span, TimedFrame
 
-_PRINTED = ("frame", "status", "examined", "blind", "words", "signs")
+_PRINTED = ("frame", "status", "examined", "blind", "words", "signs", "time_s", "local_time")
 
 
 class Options(NamedTuple):
@@ -39,6 +40,7 @@ class Options(NamedTuple):
     resume: bool
     work_dir: Path | None
     cluster: str | None
+    span: Span = WHOLE
 
 
 class _Report:
@@ -53,13 +55,12 @@ class _Report:
     def begin(self, drive: str) -> None:
         self._name, self._limit = text.shown(drive), LimitMessage(state="unknown")
         self._narrator, self._inventory = text.Narrator(), InventoryBuilder(self._name)
+        self._is_named, self._date = False, ""
 
     def tell(self, message: Message) -> None:
         self.answered |= isinstance(message, FrameMessage)
         if not self._as_json:
-            if message.topic == "limit" and message.seq == 0:
-                text.say(f"{self._name}:")
-            self._narrator.tell(message)
+            self._narrate(message)
         elif isinstance(message, LimitMessage):
             self._limit = message
         elif isinstance(message, FrameMessage):
@@ -81,6 +82,17 @@ class _Report:
             self.failed = True
             if outcome.messages:
                 outcome.messages.unlink(missing_ok=True)
+
+    def _narrate(self, message: Message) -> None:
+        if not self._is_named:
+            self._is_named = True
+            text.say(f"{self._name}:")
+        if isinstance(message, TimedFrame):
+            self._narrator.time = message.clock
+            if message.date != self._date:
+                self._date = message.date
+                text.say(f"{message.clock}  on {message.date}")
+        self._narrator.tell(message)
 
     def _list(self, entry: Entry) -> None:
         self.unplaced += entry.latitude is None
@@ -146,9 +158,9 @@ def _work_folder(options: Options, stack: ExitStack) -> Path:
         return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="signtrack-")))  # a user with no home
 
 
-def _job(drive: str, video: Path | None, config: Config, timing: Timing, keeping: Keeping | None) -> Job:
+def _job(drive: str, video: Path | None, config: Config, timing: Timing, keeping: Keeping | None, span: Span) -> Job:
     camera = replace(config.camera, source=drive, loop=False)
-    return Job(replace(config, camera=camera), timing, video and video.absolute(), keeping)
+    return Job(replace(config, camera=camera), timing, video and video.absolute(), keeping, span)
 
 
 def replay(names: Sequence[str], config: Config, timing: Timing, options: Options) -> int:
@@ -162,7 +174,9 @@ def replay(names: Sequence[str], config: Config, timing: Timing, options: Option
         keeping = None
         if is_a_fleet or len(drives) > 1 or options.work_dir:
             keeping = Keeping(_work_folder(options, stack), store.settings_digest(config, timing), options.resume)
-        jobs = [_job(drive, video, config, timing, keeping) for drive, video in zip_longest(drives, videos)]
+        jobs = [
+            _job(drive, video, config, timing, keeping, options.span) for drive, video in zip_longest(drives, videos)
+        ]
         partials, writers = {}, {}
         for path, writer in formats.items():
             partials[path] = stack.enter_context(replacing(path))

@@ -61,11 +61,15 @@ class Narrator:
     """Prints signs as they are confirmed or change, and the limit when it changes."""
 
     def __init__(self) -> None:
-        self._limit = ""
+        self._limit = self.time = ""
+        """Once `time` is set, it begins each line."""
 
     def tell(self, message: Message) -> None:
         if isinstance(message, SignMessage) and message.event != "left":
-            say(f"frame {message.frame:5}  {message.event:9}  {describe_sign(message)}")
+            self._say(f"frame {message.frame:5}  {message.event:9}  {describe_sign(message)}")
         elif isinstance(message, LimitMessage) and (limit := describe_limit(message)) != self._limit:
             self._limit = limit
-            say(f"limit in force: {limit}")
+            self._say(f"limit in force: {limit}")
+
+    def _say(self, line: str) -> None:
+        say(f"{self.time}  {line}" if self.time else line)

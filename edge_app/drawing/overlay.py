@@ -70,8 +70,9 @@ def annotated(bgr: Plane, words: Sequence[Word], signs: Sequence[Sign]) -> Plane
     return draw_marks(np.ascontiguousarray(bgr), marks)
 
 
-def draw_status(canvas: Plane, frame: int, limit: LimitMessage) -> None:
+def draw_status(canvas: Plane, frame: int, time: str, limit: LimitMessage) -> None:
     in_force = f"{limit.value} {limit.unit or ''}" if limit.value else "unknown"
-    tiles = [label(text, _font_px(canvas), BLACK, WHITE) for text in (f"limit in force: {in_force}", f"frame {frame}")]
+    lines = f"limit in force: {in_force}", f"frame {frame}", time
+    tiles = [label(text, _font_px(canvas), BLACK, WHITE) for text in lines]
     for row, tile in enumerate(tiles):
         paste(canvas, tile, 0, row * len(tile))

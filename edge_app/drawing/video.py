@@ -12,9 +12,10 @@ from av.container import OutputContainer
 
 from edge_app.drawing.outputs import VIDEO_CONTAINERS
 from edge_app.drawing.overlay import annotated, draw_status
-from edge_app.messages import FrameMessage, LimitMessage
+from edge_app.messages import LimitMessage
 from edge_app.output_file import replacing
 from edge_app.picture import Picture
+from edge_app.runtime.excerpt import TimedFrame
 
 _TICKS_PER_S = 90_000
 _ENCODING = {"preset": "ultrafast", "crf": "24"}
@@ -30,9 +31,9 @@ class AnnotatedVideo:
         self._encoder.pix_fmt, self._encoder.max_b_frames = "yuv420p", 0
         self._start_ns, self._last_tick = 0, -1
 
-    def add(self, picture: Picture, frame: FrameMessage, limit: LimitMessage) -> None:
+    def add(self, picture: Picture, frame: TimedFrame, limit: LimitMessage) -> None:
         canvas = annotated(picture.to_bgr(), frame.words, frame.signs)
-        draw_status(canvas, frame.frame, limit)
+        draw_status(canvas, frame.frame, " ".join(filter(None, (frame.date, frame.clock))), limit)
         image = av.VideoFrame.from_ndarray(canvas, "bgr24")
         if self._last_tick < 0:
             self._start_ns = frame.capture_ns

@@ -14,9 +14,9 @@ from edge_app.drawing.video import annotated_video
 from edge_app.errors import SignTrackError
 from edge_app.fleet import store
 from edge_app.hardware.profiles import Timing
-from edge_app.messages import FrameMessage, HealthMessage, LimitMessage, Message
+from edge_app.messages import HealthMessage, LimitMessage, Message
 from edge_app.output_file import blaming
-from edge_app.runtime.replay import replay
+from edge_app.runtime.excerpt import WHOLE, Excerpt, Span, TimedFrame
 
 Listener = Callable[[Message], object]
 
@@ -36,6 +36,7 @@ class Job(NamedTuple):
     timing: Timing
     video: Path | None = None
     keeping: Keeping | None = None
+    span: Span = WHOLE
 
 
 class Outcome(NamedTuple):
@@ -57,12 +58,12 @@ def _play(job: Job, *listeners: Listener) -> str | None:
     """Returns the fault that ended the drive early, so that what came before it is kept."""
     with ExitStack() as stack:
         video = job.video and stack.enter_context(annotated_video(job.video, job.config.models.threads))
-        playing, limit = replay(job.config, job.timing), LimitMessage(state="unknown")
+        playing, limit = Excerpt(job.config, job.timing, job.span), LimitMessage(state="unknown")
         try:
             for message in playing:
                 if isinstance(message, LimitMessage):
                     limit = message
-                elif video and isinstance(message, FrameMessage):
+                elif video and isinstance(message, TimedFrame):
                     video.add(playing.picture(message), message, limit)
                 for listener in () if isinstance(message, HealthMessage) else listeners:
                     listener(message)
@@ -75,7 +76,7 @@ def _play_and_keep(job: Job, keeping: Keeping, *listeners: Listener) -> Outcome:
     drive = Path(job.config.camera.source)
     if store.settings_digest(job.config, job.timing) != keeping.settings:
         raise SignTrackError(f"{drive}: its worker has other models, rules or versions than this run began with")
-    digest = store.drive_digest(drive, keeping.settings)
+    digest = store.drive_digest(drive, keeping.settings, job.span)
     with blaming(keeping.folder):
         if keeping.resume and store.is_whole(done := store.finished_path(keeping.folder, digest, job.video)):
             done.touch()

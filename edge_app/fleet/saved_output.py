@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
+import bisect
 import codecs
 import csv
 import io
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from edge_app.errors import SignTrackError
 from edge_app.fleet import inventory_files
 from edge_app.fleet.changes import Output
 from edge_app.fleet.inventory import Entry, InventoryBuilder
 from edge_app.messages import SCHEMA_VERSION, Message, SignMessage, Still, TrackedSign
-from edge_app.recording.reading import is_recording, stored_messages
+from edge_app.recording.format import EVENTS, IMAGES, VIDEO, PacketHead
+from edge_app.recording.reading import Numbering, Opening, contents, files_of, is_recording
 from edge_app.signs.passing import SignLog
 
 _FRAME_NS = 33_333_333
-"""Printed frames have no time. It only decides when a hidden sign counts as a new one."""
+"""For printed frames that have no time. It only decides when a hidden sign counts as a new one."""
 _LONGEST_LINE = 1 << 26
+_RECORDED: dict[str, type[PacketHead | SignMessage]] = {
+    VIDEO: PacketHead,
+    IMAGES: PacketHead,
+    EVENTS + "sign": SignMessage,
+}
 
 
 class _Line(Struct):
@@ -39,6 +49,7 @@ class _Line(Struct):
 class _Frame(Struct):
     frame: int
     signs: list[TrackedSign]
+    time_s: Annotated[float, Meta(ge=-1e10, le=1e10)] | None = None
 
 
 class _Drive:
@@ -57,7 +68,7 @@ class _Drive:
 
     def frame(self, frame: _Frame) -> None:
         builder, entries = self._inferred
-        time_ns = frame.frame * _FRAME_NS
+        time_ns = frame.frame * _FRAME_NS if frame.time_s is None else round(frame.time_s * 1e9)
         events = self._log.expire(time_ns, everything=frame.frame <= self._frame)
         for event in events + self._log.see(frame.signs, frame.frame, time_ns, {}):
             entries += builder.see(event)
@@ -135,13 +146,32 @@ def _of_text(name: str, lines: Iterator[str]) -> Output:
     return _of_json_lines(name, itertools.chain([first], lines))
 
 
+def _of_recording(name: str) -> list[Entry]:
+    """The signs of which it has a picture, under the frame numbers that its replay gives."""
+    openings, numbering = list[Opening](), Numbering()
+    pictured, runs = defaultdict[str, list[int]](list), defaultdict[str, _Drive](lambda: _Drive(name))
+    for item in contents(files_of(Path(name)), _RECORDED, openings.append):
+        run = openings[-1].run
+        if isinstance(item, SignMessage):
+            runs[run].event(item)
+        elif item.frame is not None:
+            numbering.of(run, item.frame)
+            pictured[run].append(item.frame)
+    entries = []
+    for run, drive in runs.items():
+        frames, offset = sorted(pictured[run]), numbering.offsets.get(run, 0)
+        entries += [
+            replace(sign, confirmed_frame=sign.confirmed_frame + offset, last_frame=sign.last_frame + offset)
+            for sign in drive.entries()
+            if bisect.bisect_left(frames, sign.confirmed_frame) < bisect.bisect_right(frames, sign.last_frame)
+        ]
+    return entries
+
+
 def read_output(name: str) -> Output:
     """`-` is standard input."""
     if name != "-" and is_recording(Path(name)):
-        drive = _Drive(name)
-        for message in stored_messages(Path(name)):
-            drive.event(message)
-        return Output({name: drive.entries()}, False)
+        return Output({name: _of_recording(name)}, False)
     try:
         with open(0 if name == "-" else name, "rb") as file:  # noqa: PTH123 - or a descriptor
             return _of_text(name, _lines(file))

@@ -24,6 +24,7 @@ from edge_app.hardware.profiles import Timing
 from edge_app.messages import TOPICS, Message
 from edge_app.output_file import blaming
 from edge_app.reading.lexicon import SHIPPED_LEXICON
+from edge_app.runtime.excerpt import Span, TimedFrame
 from edge_app.vehicle.track import track_beside
 
 _KEPT_FOR_S = 30 * 86400
@@ -31,6 +32,7 @@ _ENDING = ".replayed.gz"
 _OWN_FILES = "[0-9a-f]" * 32 + "*" + _ENDING
 _LIBRARIES = ("av", "cv2", "numba", "numpy", "onnxruntime", "PIL", "lap")
 _BLOCK_BYTES = 1 << 20
+_KINDS = TOPICS | {TimedFrame.topic: TimedFrame}
 
 
 def default_folder() -> Path:
@@ -86,9 +88,9 @@ def settings_digest(config: Config, timing: Timing) -> str:
         raise SignTrackError(f"{error.filename}: {error.strerror}") from error
 
 
-def drive_digest(drive: Path, settings: str) -> str:
+def drive_digest(drive: Path, settings: str, span: Span) -> str:
     try:
-        return _digest(settings, drive.resolve(), _checksums(filter(None, (drive, track_beside(drive)))))
+        return _digest(settings, span, drive.resolve(), _checksums(filter(None, (drive, track_beside(drive)))))
     except OSError as error:
         raise SignTrackError(f"{error.filename or drive}: {error.strerror}") from error
 
@@ -127,6 +129,6 @@ def messages_in(path: Path) -> Iterator[Message]:
         with gzip.open(path) as file:
             for line in file:
                 topic, _, payload = line.partition(b" ")
-                yield msgspec.json.decode(payload, type=TOPICS[topic.decode()])
+                yield msgspec.json.decode(payload, type=_KINDS[topic.decode()])
     except FileNotFoundError as error:
         raise SignTrackError(f"{path.parent}: a worker's result is not here; give a shared --work-dir") from error

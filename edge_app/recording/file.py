@@ -13,9 +13,8 @@ from typing import IO, cast
 from mcap.data_stream import RecordBuilder
 from mcap.records import DataEnd, Footer
 from mcap.writer import MCAP0_MAGIC, Writer
-from msgspec import Struct
 
-from edge_app.recording.format import METADATA
+from edge_app.recording.format import KINDS, METADATA
 from edge_app.recording.schemas import schema_of
 
 
@@ -61,9 +60,9 @@ class RecordingFile:
     def fileno(self) -> int:
         return self._file.fileno()
 
-    def add(self, topic: str, kind: type[Struct], data: bytes, unix_ns: int) -> None:
+    def add(self, topic: str, data: bytes, unix_ns: int) -> None:
         if topic not in self._channels:
-            name, schema = schema_of(topic, kind)
+            name, schema = schema_of(topic, KINDS[topic])
             schema_id = self._writer.register_schema(name, "jsonschema", schema)
             self._channels[topic] = self._writer.register_channel(topic, "json", schema_id)
         self._writer.add_message(self._channels[topic], unix_ns, data, unix_ns)

@@ -6,30 +6,21 @@ import errno
 import fcntl
 import os
 import shutil
-import time
-from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
+from edge_app.recording.cap import Cap
 from edge_app.recording.file import RecordingFile
 from edge_app.recording.format import file_name, numbered_files
-from edge_app.recording.reading import is_recording, opening_of
+from edge_app.recording.reading import is_recording
 
 _RESERVE_BYTES, _RESERVE_SHARE = 256_000_000, 0.05
 """The lesser stays free, for the journal and the remembered limit."""
 _RESERVES_TO_BEGIN = 1.25
 """Or a full disk would get a stub of a file at each retry."""
-
-
-def _is_ours(path: Path) -> bool:
-    """The name is not proof enough to delete by."""
-    with suppress(SignTrackError):
-        return path.is_file() and not path.is_symlink() and bool(opening_of(path))
-    return False
 
 
 def _sync(descriptor: int) -> None:
@@ -63,7 +54,7 @@ class RecordingFolder:
     """Every method may raise `OSError`."""
 
     def __init__(self, path: Path, cap_bytes: int) -> None:
-        self._path, self._cap_bytes = path, cap_bytes
+        self._path = path
         path.mkdir(0o700, parents=True, exist_ok=True)
         self._descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
         try:
@@ -71,26 +62,18 @@ class RecordingFolder:
         except BlockingIOError as error:
             os.close(self._descriptor)
             raise OSError(error.errno, "another SignTrack is recording there") from error
-        self._older: deque[tuple[Path, int]] = deque()
-        self._older_bytes = 0
-        self._ours: set[Path] = set()
+        self._cap = Cap(path, cap_bytes)
         self._syncer = ThreadPoolExecutor(1)  # a card can take seconds, and frames would be lost meanwhile
         self._syncing: Future[None] | None = None
 
-    def new_file(self, metadata: Mapping[str, str]) -> RecordingFile:
+    def new_file(self, metadata: Mapping[str, str], unix_ns: int) -> RecordingFile:
         self._check_room(0, _RESERVES_TO_BEGIN)
         named = numbered_files(self._path)
-        self._ours = {path for _, path in named if path in self._ours or _is_ours(path)}
-        self._older = deque((path, path.stat().st_size) for _, path in named if path in self._ours)
-        self._older_bytes = sum(size for _, size in self._older)
-        name = file_name(named[-1][0] + 1 if named else 1, time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()))
-        return RecordingFile(self._path / name, metadata)
+        self._cap.count([path for _, path in named])
+        return RecordingFile(self._path / file_name(named[-1][0] + 1 if named else 1, unix_ns), metadata)
 
     def commit(self, file: RecordingFile, last: bool) -> None:
-        while self._older and self._older_bytes + file.size > self._cap_bytes:
-            oldest, size = self._older.popleft()
-            oldest.unlink(missing_ok=True)
-            self._older_bytes -= size
+        self._cap.make_room(file.size)
         self._check_room(file.uncommitted)
         file.commit()
         if self._syncing and self._syncing.done():
@@ -104,5 +87,6 @@ class RecordingFolder:
             raise OSError(errno.ENOSPC, "the disk is full")
 
     def close(self) -> None:
+        self._cap.close()
         self._syncer.shutdown(wait=False)
         os.close(self._descriptor)

@@ -80,17 +80,24 @@ class Encoder:
 
 
 class AroundSigns:
-    """Holds the last few seconds, from a key frame on, and lets them through when a sign is seen."""
+    """Holds the last few seconds, from a key frame on, and lets through those that turn out to be wanted."""
 
-    def __init__(self, before_s: float, after_s: float) -> None:
+    def __init__(self, before_s: float, after_s: float, held_s: float = 0) -> None:
+        """`held_s` is how far back anything but a sign may ask for."""
         self._before_ns, self._after_ns = int(before_s * 1e9), int(after_s * 1e9)
+        self._held_ns = int(max(before_s, held_s) * 1e9)
         self._held: deque[StoredPacket] = deque()
         self._bytes = self._until_ns = 0
 
     def sign_seen(self, time_ns: int) -> list[StoredPacket]:
-        if time_ns + self._after_ns <= self._until_ns:
+        return self.release(time_ns - self._before_ns, time_ns + self._after_ns)
+
+    def release(self, from_ns: int, to_ns: int) -> list[StoredPacket]:
+        """What is held from before then is lost, since packets are stored in order."""
+        if to_ns <= self._until_ns:
             return []
-        released, self._until_ns = list(self._held), time_ns + self._after_ns
+        self._drop_before(from_ns)
+        released, self._until_ns = list(self._held), to_ns
         self._drop(len(released))
         return released
 
@@ -100,11 +107,16 @@ class AroundSigns:
         for packet in packets:
             self._held.append(packet)
             self._bytes += len(packet.data)
-        old_keys = (i for i, p in enumerate(self._held) if p.key and p.capture_ns <= now_ns - self._before_ns)
-        self._drop(max(old_keys, default=0))
+            if packet.key:
+                self._drop_before(now_ns - self._held_ns)
         while self._bytes > _MOST_HELD_BYTES:
             self._drop(1)
         return []
+
+    def _drop_before(self, time_ns: int) -> None:
+        """Up to the key frame that a picture of that time needs."""
+        old_keys = (index for index, packet in enumerate(self._held) if packet.key and packet.capture_ns <= time_ns)
+        self._drop(max(old_keys, default=0))
 
     def _drop(self, count: int) -> None:
         self._bytes -= sum(len(self._held.popleft().data) for _ in range(count))

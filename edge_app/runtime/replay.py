@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from edge_app.camera.feed import check_source
+from edge_app.camera.take import Take
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
 from edge_app.hardware.profiles import AS_IT_IS, Timing
@@ -16,6 +17,7 @@ from edge_app.messages import FrameMessage, Message
 from edge_app.picture import Picture
 from edge_app.recording.reading import with_recorded_region
 from edge_app.runtime.mailbox import Mailbox
+from edge_app.signs.restart import Memory
 from edge_app.stages import table
 from edge_app.stages.stage import Context
 from edge_app.stages.topics import Topic
@@ -44,19 +46,21 @@ class Replay(Iterator[Message]):
 def replay(
     config: Config,
     timing: Timing = AS_IT_IS,
-    pictures: Iterable[tuple[Picture, int]] | None = None,
+    pictures: Iterable[tuple[Picture, int] | Take] | None = None,
     track: Track | None = None,
+    memory: Memory | None = None,
 ) -> Replay:
     """Everything that the service would publish for `config.camera.source`, on a board with this `timing`.
 
     `pictures`, each with its rising time in nanoseconds, take the place of that source and are pulled one at a time.
-    They may come with a `track`; a video has the one beside it.
+    They may come with a `track`; a video has the one beside it. `memory` is what is in force as they begin.
     """
     if pictures is None:
         check_source(config.camera.source)
         config = with_recorded_region(config)
         track = track_of(config.camera.source, config)
-    return Replay(Context(config, FrameRing(), SharedState(table.NAMES), pictures=pictures, track=track), timing)
+    context = Context(config, FrameRing(), SharedState(table.NAMES), pictures=pictures, track=track, memory=memory)
+    return Replay(context, timing)
 
 
 def _drive(context: Context, timing: Timing) -> Iterator[Message]:

@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from edge_app.messages import SignKind, Unit, UnknownReason
+from edge_app.messages import LimitMessage, LimitRule, SignKind, Unit, UnknownReason
 from edge_app.signs.conditions import BY_DISTANCE, may_bind_everyone
 from edge_app.signs.law import RoadKind
 from edge_app.signs.odometer import Moment
@@ -75,20 +75,6 @@ class Road(Struct, frozen=True):
     source: Source
 
 
-class InForce(Struct, frozen=True, kw_only=True):
-    """The first of `posted`, `home_zone`, `zone` and `road` gives the general limit, unless there is a `reason`."""
-
-    reason: UnknownReason | None = "no_sign_yet"
-    posted: Posting | None = None
-    home_zone: Source | None = None
-    zone: Posting | None = None
-    on_town_sign: Posting | None = None
-    """In some countries it holds for the whole town."""
-    road: Road | None = None
-    conditional: tuple[Posting, ...] = ()
-    country: str | None = None
-
-
 class Posted(Struct, frozen=True):
     """What one sign says. `unread` is anything that may be a limit. `is_ours` is False if it may be another road's."""
 
@@ -101,6 +87,29 @@ class Posted(Struct, frozen=True):
     kind: SignKind | None = None
     wordings: tuple[str, ...] = ()
     """The lines on its face and the text of each plate, in capitals."""
+
+
+class Cause(Struct, frozen=True):
+    """The rule that last decided the general limit, when it did, and the signs that it went by."""
+
+    rule: LimitRule
+    time_ns: int | None = None
+    signs: tuple[Posted, ...] = ()
+
+
+class InForce(Struct, frozen=True, kw_only=True):
+    """The first of `posted`, `home_zone`, `zone` and `road` gives the general limit, unless there is a `reason`."""
+
+    reason: UnknownReason | None = "no_sign_yet"
+    posted: Posting | None = None
+    home_zone: Source | None = None
+    zone: Posting | None = None
+    on_town_sign: Posting | None = None
+    """In some countries it holds for the whole town."""
+    road: Road | None = None
+    conditional: tuple[Posting, ...] = ()
+    country: str | None = None
+    cause: Cause | None = None
 
 
 class Passed(Struct, frozen=True):
@@ -249,13 +258,13 @@ def end_of_limit(state: InForce, place: Passed) -> InForce | None:
     return _past_the_ends(state, place) if _general(place, "end") else None
 
 
-RULES: tuple[Callable[[InForce, Passed], InForce | None], ...] = (
-    unread_sign,
-    several_limits,
-    uncertain_limit,
-    new_limit,
-    end_of_limit,
-)
+RULES: dict[LimitRule, Callable[[InForce, Passed], InForce | None]] = {
+    "unread_sign": unread_sign,
+    "several_limits": several_limits,
+    "uncertain_limit": uncertain_limit,
+    "new_limit": new_limit,
+    "end_of_limit": end_of_limit,
+}
 """The first that has an answer decides the general limit."""
 
 
@@ -328,12 +337,48 @@ def blind(state: InForce) -> InForce:
     return _nothing_known(state, "blind")
 
 
+def _by_rule(rule: LimitRule, before: InForce, now: InForce) -> InForce:
+    """`now`, with this rule as its cause if it has changed the general limit."""
+    if now is before:
+        return now
+    was, has_become = ((state.reason, state.posted, state.home_zone, state.zone) for state in (before, now))
+    return replace(now, cause=before.cause if was == has_become else Cause(rule))
+
+
+def _past(state: InForce, place: Passed) -> InForce:
+    for name, rule in RULES.items():
+        if answer := rule(state, place):
+            return state if answer is state else replace(answer, cause=Cause(name, place.seen_ns, place.signs))
+    return state
+
+
+def _at(state: InForce, now: Moment) -> InForce:
+    state = _by_rule("distance_reached", state, distance_reached(state, now))
+    state = _by_rule("expiry", state, expiry(state, now))
+    if state.cause and state.cause.time_ns is None:  # only signs come with a time of their own
+        return replace(state, cause=replace(state.cause, time_ns=now.time_ns))
+    return state
+
+
 def after(state: InForce, event: Event) -> InForce:
     if isinstance(event, Moment):
-        return expiry(distance_reached(state, event), event)
+        return _at(state, event)
     if isinstance(event, Entered):
-        return border(state, event.country)
+        return _by_rule("border", state, border(state, event.country))
     if isinstance(event, Passed):
-        return conditional_limit(next(filter(None, (rule(state, event) for rule in RULES)), state), event)
-    has_nothing_to_lose = state == _nothing_known(state, "no_sign_yet")
-    return state if has_nothing_to_lose else {"turned": turned, "blind": blind, "moved": moved}[event.reason](state)
+        return conditional_limit(_past(state, event), event)
+    if replace(state, cause=None) == _nothing_known(state, "no_sign_yet"):  # it has nothing to lose
+        return state
+    return _by_rule(event.reason, state, {"turned": turned, "blind": blind, "moved": moved}[event.reason](state))
+
+
+def rule_behind(state: InForce, limit: LimitMessage) -> LimitRule | None:
+    """The state's own cause, unless a conditional limit or the law for this vehicle had the last word."""
+    if any(each.applies and each.value == limit.value for each in limit.conditional):
+        return "conditional_limit"
+    if state.reason is None and limit.reason == "ambiguous":
+        return "conditional_limit" if state.conditional else "law"
+    general = state.posted or (None if state.home_zone else state.zone)
+    if limit.value and general and limit.value < general.value:
+        return "law"
+    return state.cause.rule if state.cause else None

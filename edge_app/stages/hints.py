@@ -21,6 +21,7 @@ from edge_app.vehicle.source import Source
 MAX_BYTES = 16_384
 MOST_EACH_TICK = 20
 """From each sender, so that one that floods costs only itself."""
+_MOST_MARKS_EACH_TICK = 4
 _TICK_NS = 20_000_000
 _MOST_DRAINED = 500
 _REPEAT_NS = 500_000_000
@@ -38,6 +39,7 @@ class FreshHints:
     def __init__(self, config: HintsConfig, health: HintsHealth) -> None:
         self._config, self._health = config, health
         self._said: dict[str, dict[str, tuple[int, Any]]] = {origin: {} for origin in _MOST_TRUSTED_FIRST}
+        self._marks: list[tuple[int, str]] = []
 
     def hear(self, content: bytes, now_ns: int) -> None:
         try:
@@ -50,7 +52,10 @@ class FreshHints:
             self._health.detail = str(error)[:200].encode(errors="replace").decode()
             log.warning("dropped a malformed hint: %r", self._health.detail)
             return
-        is_news = self.add("hints", fields, time_ns, now_ns)
+        mark = fields.pop("mark", False)
+        if mark is not False:
+            self._marks.append((time_ns, "" if mark is True else mark))
+        is_news = self.add("hints", fields, time_ns, now_ns) or mark is not False
         self._health.accepted += is_news
         self._health.stale += not is_news
 
@@ -64,6 +69,11 @@ class FreshHints:
         }
         said |= news
         return bool(news)
+
+    def take_marks(self) -> list[tuple[int, str]]:
+        """A mark does not last, but is passed on once."""
+        marks, self._marks = self._marks[:_MOST_MARKS_EACH_TICK], []
+        return marks
 
     def at(self, now_ns: int) -> dict[str, Any]:
         """`utc_s` is given for the monotonic clock's zero, so that it does not change by itself."""
@@ -112,12 +122,12 @@ class HintsStage(Stage):
         self._listen(now_ns)
         if is_due and self.config.vehicle.clock == "system":
             self._fresh.add("system", {"utc_s": time.time()}, now_ns, now_ns)
-        fresh = self._fresh.at(now_ns)
-        if fresh == self._told and not is_due:
+        fresh, marks = self._fresh.at(now_ns), self._fresh.take_marks()
+        if fresh == self._told and not (is_due or marks):
             return ()
         self._told, self._told_ns = fresh, now_ns
         clock = {"utc_s": max(fresh["utc_s"] + now_ns / 1e9, 0.0)} if "utc_s" in fresh else {}
-        return [located(Hints(time_ns=now_ns, **fresh | clock), self._locator)]
+        return [located(Hints(time_ns=now_ns, marks=marks, **fresh | clock), self._locator)]
 
     def close(self) -> None:
         if self._socket:

@@ -9,9 +9,11 @@ from msgspec.structs import replace
 
 from edge_app.config import Config, LimitConfig, VehicleConfig
 from edge_app.messages import LimitMessage
+from edge_app.recording.format import Checkpoint
 from edge_app.signs.binding import Binder
+from edge_app.signs.conditions import UNCERTAIN
 from edge_app.signs.law import Situation, load_laws
-from edge_app.signs.limit import Entered, InForce, Lost, after
+from edge_app.signs.limit import Entered, InForce, Lost, Posted, after, rule_behind
 from edge_app.signs.odometer import LastFix, Moment, advanced
 from edge_app.signs.overspeed import Overspeed
 from edge_app.signs.restart import Memory
@@ -46,6 +48,10 @@ def _blind_pace(before: Moment, now: Moment, config: LimitConfig) -> float:
     return (counted_s + now.unmeasured_s - before.unmeasured_s) * 1e9 / (now.time_ns - before.time_ns)
 
 
+def _is_doubtful(sign: Posted) -> bool:
+    return sign.says == "unread" or not sign.is_ours or not UNCERTAIN.isdisjoint(sign.conditions)
+
+
 class Journey(Struct):
     roadside: Roadside = field(default_factory=Roadside)
     sight: Sight = field(default_factory=Sight)
@@ -58,6 +64,16 @@ class Journey(Struct):
     @property
     def memory(self) -> Memory:
         return Memory(self.state, self.now, self.fix)
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.memory, is_settled=not self.roadside.posts)
+
+    @property
+    def doubt_seen_ns(self) -> int | None:
+        """When a sign was last seen that is unread, may be another road's, or has a plaque that is not understood."""
+        doubtful = (post for post in self.roadside.posts if (sign := post.posted) and _is_doubtful(sign))
+        return max((post.sighting.seen_ns for post in doubtful), default=None)
 
     def begin(self, now_ns: int, memory: Memory | None) -> None:
         self.now = Moment(now_ns)
@@ -91,6 +107,7 @@ class Journey(Struct):
         limit = binder.message(self.state, _situation(config.vehicle, hints), self.now)
         return replace(
             limit,
+            rule=rule_behind(self.state, limit),
             blind=self.sight.is_blind(now_ns),
             overspeed=self.overspeed.update(limit, hints.speed_mps, config.vehicle.overspeed_tolerance_kmh, now_ns),
             speed_mps=None if hints.speed_mps is None else round(hints.speed_mps, 2),

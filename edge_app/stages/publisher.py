@@ -85,7 +85,8 @@ class PublisherStage(Stage):
             self._first_ns = now_ns
         if self._ledger.started_ns is None:
             self._ledger.started_ns = now_ns
-            self._journey.begin(now_ns, self._outputs.recall_limit(now_ns) if self._outputs else None)
+            in_mid_drive = self.context.memory and self.context.memory.continued(now_ns)
+            self._journey.begin(now_ns, self._outputs.recall_limit(now_ns) if self._outputs else in_mid_drive)
 
     def _wind_down(self, ended: Ended, now_ns: int) -> None:
         """Leaves time for the last frames to be answered."""
@@ -128,15 +129,23 @@ class PublisherStage(Stage):
         if self._outputs:
             self._outputs.send(messages, self._journey.memory)
             if messages and self.config.recording.folder:
-                contents = [(message.topic, msgspec.json.encode(message)) for message in messages]
-                seen_ns = max((passing.last_seen_ns for passing in ledger.signs.in_view), default=None)
-                for_stages.append(Published(now_ns, contents, seen_ns))
+                for_stages.append(self._for_recorder(messages, now_ns))
         self.wake_ns = min(
             filter(None, (self._answers.deadline_ns, self._limit_due_ns, self._health_due_ns, now_ns + _POLL_NS))
         )
         if finished and self._ending:
             self.report.finished, self.report.error, self.wake_ns = True, self._ending[1].error, None
         return [*for_stages, *(() if self._outputs else messages)]
+
+    def _for_recorder(self, messages: Sequence[Message], now_ns: int) -> Published:
+        has_limit = any(isinstance(message, LimitMessage) for message in messages)
+        return Published(
+            time_ns=now_ns,
+            contents=[(message.topic, msgspec.json.encode(message)) for message in messages],
+            sign_seen_ns=max((passing.last_seen_ns for passing in self._ledger.signs.in_view), default=None),
+            doubt_seen_ns=self._journey.doubt_seen_ns,
+            checkpoint=self._journey.checkpoint if has_limit else None,
+        )
 
     def _count(self, frame: FrameMessage, now_ns: int) -> None:
         self._ledger.frames[frame.status] += 1

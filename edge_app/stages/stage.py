@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
+from edge_app.camera.take import Take
 from edge_app.config import Config
 from edge_app.geometry import Box
 from edge_app.hardware import gpu
@@ -17,6 +18,7 @@ from edge_app.memory.ring import FrameRing
 from edge_app.memory.state import Report, SharedState
 from edge_app.messages import Message
 from edge_app.picture import Picture
+from edge_app.signs.restart import Memory
 from edge_app.stages.topics import Examination, Topic
 from edge_app.vehicle.track import Track
 from edge_app.vision.findings import Findings
@@ -41,13 +43,15 @@ class Context:
     shared: SharedState
     run: str = ""
     trial: Trial = field(default_factory=Trial)
-    pictures: Iterable[tuple[Picture, int]] | None = None
+    pictures: Iterable[tuple[Picture, int] | Take] | None = None
     is_live: bool = False
     """The clock is real, and the buses are open."""
     is_still: bool = False
     """A still has no deadline and no second chance."""
     track: Track | None = None
     """Where the vehicle was while the video was filmed."""
+    memory: Memory | None = None
+    """What was in force where a replay begins."""
 
 
 class Stage:

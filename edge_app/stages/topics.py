@@ -7,7 +7,7 @@ from msgspec import Struct
 from edge_app.geometry import Box
 from edge_app.memory.ring import FrameRef
 from edge_app.messages import CameraState, Position, TrackedSign, TrackedWord
-from edge_app.recording.format import Coded
+from edge_app.recording.format import Checkpoint, Coded
 from edge_app.signs.roadside import Sighting
 from edge_app.tracking.turns import Steering
 from edge_app.vision.findings import Findings
@@ -101,6 +101,8 @@ class Hints(Topic, frozen=True):
     country: str | None = None
     local_s: float | None = None
     """This and `country` are worked out from the rest, and are not recorded."""
+    marks: list[tuple[int, str]] = []
+    """The time and the note of each mark since the last of these messages."""
 
     def at(self, now_ns: int) -> Hints:
         """They lapse unless they are repeated, so that a dead hints stage leaves none in force."""
@@ -121,6 +123,9 @@ class Published(Topic, frozen=True):
     time_ns: int
     contents: list[tuple[str, bytes]]
     sign_seen_ns: int | None
+    doubt_seen_ns: int | None = None
+    checkpoint: Checkpoint | None = None
+    """Comes with each `limit`."""
 
 
 class Load(Topic, frozen=True):

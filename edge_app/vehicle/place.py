@@ -44,10 +44,15 @@ class Locator:
         if len({_countries()[zone] for zone in zones}) == 1:
             self._zone = zones[0]
 
+    def zone(self, utc_s: float) -> ZoneInfo | None:
+        """None unless all the zones that it may be in show the same time then."""
+        name = self._fixed_zone or self._zone
+        zones = [ZoneInfo(name) for name in ([name] if name else _zones_of(self._region))]
+        offsets = {datetime.fromtimestamp(utc_s, zone).utcoffset() for zone in zones}
+        return zones[0] if len(offsets) == 1 else None
+
     def local_s(self, utc_s: float) -> float | None:
-        """What the clocks here show, as seconds since they showed 1970. None unless all possible zones agree."""
-        zone = self._fixed_zone or self._zone
-        zones = [zone] if zone else _zones_of(self._region)
-        offsets = {datetime.fromtimestamp(utc_s, ZoneInfo(name)).utcoffset() for name in zones}
-        offset = offsets.pop() if len(offsets) == 1 else None
+        """What the clocks here show, as seconds since they showed 1970."""
+        zone = self.zone(utc_s)
+        offset = datetime.fromtimestamp(utc_s, zone).utcoffset() if zone else None
         return None if offset is None else utc_s + offset.total_seconds()

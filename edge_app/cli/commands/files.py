@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from edge_app.cli.options import Annotate, AsJson, ConfigFile, Detector, Hardware, Region, Threads, TrackOffset, Vehicle
+from edge_app.cli.options import (
+    Annotate,
+    AsJson,
+    ConfigFile,
+    Detector,
+    From,
+    Hardware,
+    Region,
+    Threads,
+    To,
+    TrackOffset,
+    Vehicle,
+)
 
 commands = typer.Typer()
 
@@ -45,6 +57,8 @@ def replay(
     hw: Hardware = None,
     detector: Detector = None,
     annotate: Annotate = None,
+    start: From = None,
+    end: To = None,
     inventory: Annotated[
         list[Path] | None,
         typer.Option(
@@ -63,10 +77,12 @@ def replay(
     from edge_app.cli import replay as command
     from edge_app.config import with_detector, with_vehicle
     from edge_app.hardware.profiles import configure_replay
+    from edge_app.runtime.excerpt import Span
 
     settings, timing = configure_replay(config, region, hw)
     settings = with_vehicle(settings, vehicle, track_offset)
-    options = command.Options(as_json, threads, annotate, inventory or [], resume, work_dir, cluster or None)
+    span = Span.parse(start, end)
+    options = command.Options(as_json, threads, annotate, inventory or [], resume, work_dir, cluster or None, span)
     raise typer.Exit(command.replay(videos, with_detector(settings, detector), timing, options))
 
 
