@@ -20,6 +20,8 @@ from scripts.rendering.sprite import bounds, paste, placement, project
 from scripts.training.datasets import Corpus, is_panel, photos
 
 PAD = 40
+_SOLID = (0.35, 0.7, 1.0)
+"""The steps in which a letter is swept to draw its side."""
 REAL_SETS = ("words", "icdar2003", "svt", "gtsdb", "us_limits", "eu_limits")
 
 
@@ -89,10 +91,20 @@ def _edging(rng: Random, alpha: np.ndarray, height: float) -> np.ndarray:
         return cv2.dilate(alpha, np.ones((3, 3))) * rng.uniform(0.5, 1)
     if draw < 0.35:
         return cv2.GaussianBlur(alpha, (0, 0), 0.1 * height)
-    down, across = (rng.uniform(-0.13, 0.13) * height for _ in range(2))
-    steps = (1.0,) if draw < 0.6 else (0.35, 0.7, 1.0)
-    shadow = np.max([np.roll(alpha, (round(down * s), round(across * s)), (0, 1)) for s in steps], 0)
-    return shadow * rng.uniform(0.35, 0.9)
+    return _side(rng, alpha, height, (1.0,) if draw < 0.6 else _SOLID) * rng.uniform(0.35, 0.9)
+
+
+def _side(rng: Random, alpha: np.ndarray, height: float, steps: tuple[float, ...] = _SOLID) -> np.ndarray:
+    down, across = (rng.choice((-1, 1)) * max(rng.uniform(0, 0.16) * height, 0.6) for _ in range(2))
+    return np.max([np.roll(alpha, (round(down * s), round(across * s)), (0, 1)) for s in steps], 0)
+
+
+def _shade(rng: Random, shape: tuple[int, ...]) -> np.ndarray:
+    """One on one side of a line through the picture, and zero on the other."""
+    rows, columns = np.indices(shape)
+    tilt = rng.gauss(0, 0.05) if rng.random() < 0.6 else rng.uniform(-3, 3)
+    beyond = rows - rng.uniform(0.3, 0.7) * shape[0] - tilt * (columns - rng.uniform(0, shape[1]))
+    return np.clip(beyond / rng.uniform(1, 6), 0, 1)
 
 
 class CropMaker:
@@ -140,7 +152,7 @@ class CropMaker:
         if not foreign and len(text) < 8 and rng.random() < 0.12:
             text = vocabulary.phrase(rng, 3)[:18].strip()
         ink, box = self._ink(rng, text)
-        height = rng.uniform(6.5, 13) if rng.random() < 0.45 else rng.uniform(13, 26)
+        height = rng.uniform(6.5, 13) if rng.random() < 0.35 else rng.uniform(13, 28)
         scale, stretch = height / box[3], rng.uniform(0.55, 1.35) if rng.random() < 0.5 else 1.0
         if box[3] < 0.8 * CAP_PX:
             scale = max(scale * box[3] / CAP_PX, 6 / box[3])
@@ -158,7 +170,9 @@ class CropMaker:
     def _ink(self, rng: Random, text: str) -> tuple[np.ndarray, Box]:
         """The word between its neighbours, rules and borders."""
         font = pick_font(rng, text)
-        tracking = rng.choice((0, 0, 0.04, rng.uniform(-0.07, 0.15), rng.uniform(0, 0.45)))
+        tracking = rng.choice((0, 0, 0.04, rng.uniform(-0.09, 0.15), rng.uniform(0, 0.45)))
+        if len(text) < 9 and " " not in text and rng.random() < 0.03:
+            tracking = rng.uniform(0.45, 1.1)
         small_caps = rng.uniform(0.65, 0.88) if text.isupper() and text.isalpha() and rng.random() < 0.12 else 1.0
         line = set_line(text, font, tracking, rng.uniform(0.25, 0.8), small_caps)
         if not line.words:
@@ -210,7 +224,12 @@ class CropMaker:
         if rng.random() < 0.15:  # siding, tiles and bricks
             lines = damage.noise(rng, (len(ink), 1) if rng.random() < 0.7 else (1, ink.shape[1]))
             ground += lines * contrast * rng.uniform(0.03, 0.15)
-        if height > 10 and rng.random() < 0.38:
+        if rng.random() < 0.15:  # a shadow's edge, or a board of two colours
+            ground += _shade(rng, ink.shape) * contrast * rng.uniform(-0.6, 0.6)
+        if height > 10 and rng.random() < 0.16:  # raised letters, which show more by their sides than by their faces
+            ground += _side(rng, alpha, height) * (ink_level - ground)
+            ink_level = ground_level + (ground_level - ink_level) * rng.uniform(-0.35, 0.7)
+        elif height > 10 and rng.random() < 0.38:
             ground += _edging(rng, alpha, height) * (rng.choice((0, 255, rng.uniform(0, 255))) - ground)
         if rng.random() < 0.2:  # metal, and paint of more than one colour
             sheen = cv2.resize(damage.noise(rng, (rng.randint(1, 8), rng.randint(1, 8))), ink.shape[::-1])
