@@ -13,9 +13,11 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from edge_app.assets import int8_twin
+from edge_app.cells import as_cells
 from edge_app.errors import SignTrackError
 
 CPU = "CPUExecutionProvider"
+CELLS_INPUT = "cells"
 Provider = tuple[str, dict[str, str]]
 _FATAL_ONLY = 4
 
@@ -71,6 +73,8 @@ class Model:
         return list(self._session.get_inputs()[0].shape)
 
     def __call__(self, *inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
+        if self.input_names == [CELLS_INPUT]:
+            inputs = (as_cells(*inputs),)
         return list(self._session.run(None, dict(zip(self.input_names, inputs, strict=True))))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from edge_app.cells import as_cells
 from edge_app.geometry import Box, in_pixels
 from edge_app.memory.ring import FrameRef
 from edge_app.picture import Picture
@@ -13,7 +14,7 @@ from edge_app.stages import shedding
 from edge_app.stages.stage import Context, Outgoing, Stage
 from edge_app.stages.topics import Captured, Focus, Hints, Load, Regions, Topic
 from edge_app.vision.findings import Findings
-from edge_app.vision.maps import decode_words
+from edge_app.vision.maps import decode_signs, decode_words
 from edge_app.vision.regions import RegionFinder, WorkLimits
 
 _CLOSER_PIXELS_PER_REGION = 6000
@@ -33,7 +34,9 @@ class RoiStage(Stage):
 
     @staticmethod
     def compile_kernels() -> None:
+        as_cells(np.zeros((1, 1, 4, 4), np.uint8), np.zeros((1, 2, 2, 2), np.uint8))
         decode_words(np.zeros((5, 2, 2), np.float32))
+        decode_signs(np.zeros((5, 2, 2), np.float32))
 
     def find(self, picture: Picture, limits: WorkLimits) -> Findings:
         if self.config.detection.detector != "roi":  # the swt stage then searches the whole frame

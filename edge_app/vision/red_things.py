@@ -22,15 +22,16 @@ _BRIDGE = np.ones((3, 1), np.uint8)
 def red_things(picture: Picture, zoom: float) -> list[Box]:
     """The largest patches of sign red that have a sign's shape, in the chroma reduced by `zoom`."""
     step = max(round(1 / zoom), 1)
-    u, v = picture.chroma[:, ::step, ::step]
-    is_red = ((v >= _LEAST_V) & (u <= _MOST_U) & (u >= _LEAST_U)).view(np.uint8)
-    if not is_red.any():
+    u, v = picture.chroma[:, ::step]
+    is_red = np.ascontiguousarray(((v >= _LEAST_V) & (u <= _MOST_U) & (u >= _LEAST_U)).view(np.uint8)[:, ::step])
+    if not cv2.hasNonZero(is_red):
         return []
-    _, _, patches, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(is_red, cv2.MORPH_CLOSE, _BRIDGE))
-    width, height, filled = (patches[1:, column] for column in (2, 3, 4))
-    is_sign_shaped = (
-        (width >= _ASPECTS[0] * height) & (width <= _ASPECTS[1] * height) & (filled >= _LEAST_FILL * width * height)
-    )
-    kept = patches[1:][is_sign_shaped & (2 * step * height >= _LEAST_PX)]
-    boxes = (2 * step * kept[np.argsort(-kept[:, 4], kind="stable")[:_MOST], :4]).astype(float).tolist()
-    return [grow((x, y, w, h), _RIM * w, _RIM * h) for x, y, w, h in boxes]
+    closed = cv2.morphologyEx(is_red, cv2.MORPH_CLOSE, _BRIDGE)
+    outlines, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    patches = []
+    for x, y, width, height in map(cv2.boundingRect, outlines):
+        if 2 * step * height >= _LEAST_PX and _ASPECTS[0] <= width / height <= _ASPECTS[1]:
+            filled = cv2.countNonZero(closed[y : y + height, x : x + width])
+            if filled >= _LEAST_FILL * width * height:
+                patches.append((filled, [2.0 * step * side for side in (x, y, width, height)]))
+    return [grow((x, y, w, h), _RIM * w, _RIM * h) for _, (x, y, w, h) in sorted(patches, reverse=True)[:_MOST]]

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from edge_app.cells import MID_CHROMA, MID_LUMA
 from edge_app.reading.alphabet import ALPHABET
 from edge_app.vision.faces import NO_DIGIT, Face, Mark
 from edge_app.vision.post import INPUT_SIZE
@@ -74,7 +75,7 @@ class RoiNet(nn.Module):
             nn.init.constant_(head.bias[:1], -4.0)
 
     def forward(self, luma: Tensor, chroma: Tensor) -> tuple[Tensor, Tensor]:
-        at4 = self.stem(luma.float() - 110, chroma.float() - 128)
+        at4 = self.stem(luma.float() - MID_LUMA, chroma.float() - MID_CHROMA)
         at8 = self.down8(at4)
         at16 = self.down16(at8)
         at8 = self.mix8(at8 + doubled(self.mix16(at16 + doubled(self.down32(at16)))))

@@ -13,6 +13,8 @@ import numpy as np
 import onnx
 from onnxruntime.quantization import CalibrationDataReader, CalibrationMethod, QuantType, quantize_static
 
+from scripts.training.streamline import streamline
+
 
 class _Feeds(CalibrationDataReader):
     def __init__(self, feeds: Iterable[dict[str, np.ndarray]]) -> None:
@@ -37,3 +39,6 @@ def quantise(source: Path, target: Path, feeds: Iterable[dict[str, np.ndarray]])
             nodes_to_exclude=in_float, activation_type=QuantType.QUInt8, per_channel=True, reduce_range=True,
             calibrate_method=CalibrationMethod.Percentile, extra_options={"CalibPercentile": 99.995},
         )  # fmt: skip
+    twin = onnx.load(target)
+    streamline(twin)
+    onnx.save(twin, target)
