@@ -8,6 +8,7 @@ from edge_app.picture import Size
 HEIGHT_PX = 24
 WIDTH_STEP_PX = 16
 MIN_WIDTH_PX, MAX_WIDTH_PX = 32, 384
+MOST_ASPECT = MAX_WIDTH_PX / HEIGHT_PX
 _STRETCH = 1.3
 """Widening gives the narrowest highway letters a column each."""
 

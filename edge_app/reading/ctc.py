@@ -110,8 +110,10 @@ class Decoder:
         return [marks]
 
     def _is_known(self, marks: list[Mark]) -> bool:
-        word = "".join(character for _, character in marks).upper()
-        return any(word in lexicon for lexicon in self._lexicons)
+        return self.knows("".join(character for _, character in marks))
+
+    def knows(self, text: str) -> bool:
+        return any(text.upper() in lexicon for lexicon in self._lexicons)
 
     def _weigh(self, text: str, beliefs: Beliefs) -> tuple[str, float]:
         folded, codes = _fold(beliefs, self._folding), self._folding[[self._codes[c] for c in text if c in self._codes]]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import cv2
 from msgspec.structs import replace
 
-from edge_app.geometry import Box, grow
+from edge_app.geometry import Box
 from edge_app.inference import Model, softmax
 from edge_app.picture import Picture, resample
 from edge_app.reading import crops
@@ -20,7 +20,6 @@ from edge_app.vision.findings import WordRegion
 CALIBRATION = (0.22, 1.11)
 """Intercept and slope on the log-odds of a spelling, as `scripts.calibrate_reader` prints them."""
 _HALF_SPACE_HEIGHTS = 0.2
-_SURE, _TRIM = 0.8, 0.12
 
 
 def log_odds(probability: float) -> float:
@@ -39,22 +38,16 @@ class Reader(ABC):
     def confidence(self, probability: float) -> float:
         return min(probability, 1.0)
 
-    def read(self, picture: Picture, region: WordRegion, second_try: bool = False) -> list[WordRegion]:
-        """The region with its text, as several words if it holds spaces.
-
-        A box often takes in part of the next line, so `second_try` reads a doubtful word again from a lower crop.
-        """
+    def read(self, picture: Picture, region: WordRegion) -> list[WordRegion]:
+        """The region with its text, as several words if it holds spaces."""
         region = replace(region, was_read=True, sharpness=_sharpness(picture, region))
-        words = self._spell(picture, region, crops.with_margin(region.box))
-        if second_try and _least_confidence(words) < _SURE:
-            again = self._spell(picture, region, crops.with_margin(grow(region.box, 0, -_TRIM * region.box[3])))
-            has_letters = all(any(map(str.isalpha, word.text or "")) for word in again)  # a number gets one try
-            return again if has_letters and _least_confidence(again) > _least_confidence(words) else words
-        return words
+        window = crops.with_margin(region.box)
+        return self.words_in(region, window, self.beliefs(picture, window, region.slope))
 
-    def _spell(self, picture: Picture, region: WordRegion, window: Box) -> list[WordRegion]:
+    def words_in(self, region: WordRegion, window: Box, beliefs: Beliefs) -> list[WordRegion]:
+        """`beliefs` are of the columns of `window`."""
         (x, y, width, height), words = region.box, []
-        for text, probability, start, end in self.decode(self.beliefs(picture, window, region.slope)):
+        for text, probability, start, end in self.decode(beliefs):
             left = x if start == 0 else window[0] + window[2] * start + _HALF_SPACE_HEIGHTS * height
             right = x + width if end == 1 else window[0] + window[2] * end - _HALF_SPACE_HEIGHTS * height
             box = left, y + region.slope * (left + right - 2 * x - width) / 2, max(right - left, 0.2 * height), height
@@ -63,7 +56,7 @@ class Reader(ABC):
         return words
 
 
-def _least_confidence(words: list[WordRegion]) -> float:
+def least_confidence(words: Iterable[WordRegion]) -> float:
     return min(word.confidence for word in words)
 
 

@@ -11,8 +11,10 @@ from msgspec.structs import replace
 from edge_app.geometry import Box
 from edge_app.picture import Picture
 from edge_app.reading.ctc import Decoder
+from edge_app.reading.joining import join_fragments
 from edge_app.reading.paddle import PaddleReader
 from edge_app.reading.reader import ShippedReader
+from edge_app.reading.rereading import reread
 from edge_app.signs.number_plates import hide_number_plates
 from edge_app.signs.rules import load_rules
 from edge_app.stages.stage import Context, RefiningStage
@@ -40,6 +42,11 @@ class ReaderStage(RefiningStage):
     def refine(self, picture: Picture, findings: Findings, settled: Sequence[Box]) -> Findings:
         words: list[WordRegion] = []
         for region in findings.words:
-            skip = is_settled(region, settled)
-            words += [region] if skip else self._reader.read(picture, region, second_try=self.context.is_still)
+            if is_settled(region, settled):
+                words.append(region)
+            elif self.context.is_still:  # in a video, the next frame is the second try
+                words += reread(self._reader, picture, region, self._reader.read(picture, region))
+            else:
+                words += self._reader.read(picture, region)
+        words = join_fragments(self._reader, picture, words)
         return hide_number_plates(replace(findings, words=words))

@@ -37,14 +37,14 @@ GRID_PX = 32
 """The net halves its input five times."""
 MOST_ASPECT = 4
 _SMALLEST_INPUT_PX = 72
-_PYRAMID_STEP = 3.0
-_TALLEST_WORD_PX, _LARGEST_SIGN_PX = 46.0, 130.0
+_PYRAMID_STEP = 2.6
+_TALLEST_WORD_PX, _LARGEST_SIGN_PX = 44.0, 130.0
 """What a pyramid level leaves to the next, in its own pixels."""
 _CLEAR_WORD_PX = 13.0
 """Shorter words run together in the net's maps, so they get a closer look."""
 _WANTED_ZOOM = 2.5
 """Against the survey's."""
-_WORD_BELIEF, _SURE_WORD = 0.45, 0.85
+_WORD_BELIEF, _SURE_WORD = 0.52, 0.85
 _LIKELY_SIGN = 0.85
 """The least sum of the two nets' beliefs."""
 _CLOSER_BELIEF = 0.3

@@ -27,7 +27,7 @@ REGION_LONGEST_STROKE_PX = 0.5 * STANDARD_HEIGHT_PX
 _EDGE_STRENGTH_PER_DEVIATION = 2.2
 _AGREEMENT_IOU = 0.5
 _TIGHTENING_IOU = 0.72
-_TRUST = 0.35
+_TRUST = 0.55
 """How far a box moves towards the strokes. Blur fattens them, so they do not get the last word."""
 _SPLITTING_HEIGHT_PX = 24
 """In smaller words blur closes letters up, and a lost letter looks like a space."""
