@@ -29,11 +29,13 @@ def resample(plane: Plane, box: Box, size: Size, slope: float = 0.0) -> Plane:
     right = max(math.ceil(x + width + margin), left + 1)
     bottom = max(math.ceil(y + height + abs(fall) + margin), top + 1)
     source: cv2.typing.MatLike = plane[top:bottom, left:right]
-    matrix = np.array([[step_x, 0, x - left], [slope * step_x, step_y, y - fall - top]])
-    while min(matrix[0, 0], matrix[1, 1]) > _HALVE_ABOVE and min(source.shape) > 1:
+    x, y = x - left, y - fall - top
+    while min(step_x, step_y) > _HALVE_ABOVE and min(source.shape) > 1:
         even = source[: source.shape[0] // 2 * 2, : source.shape[1] // 2 * 2]
-        source, matrix = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), matrix / 2
-    matrix[:, 2] += (matrix[:, 0] + matrix[:, 1] - 1) / 2  # OpenCV counts from pixel centres
+        source = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        x, y, step_x, step_y = x / 2, y / 2, step_x / 2, step_y / 2
+    x, y = x + (step_x - 1) / 2, y + (slope * step_x + step_y - 1) / 2  # OpenCV counts from pixel centres
+    matrix = np.array(((step_x, 0, x), (slope * step_x, step_y, y)))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return np.asarray(cv2.warpAffine(source, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE), np.uint8)
 
@@ -71,7 +73,7 @@ class Picture:
         """A copy of `box` at `size`, which must be even."""
         x, y, width, height = box
         half_box, half_size = (x / 2, y / 2, width / 2, height / 2), (size[0] // 2, size[1] // 2)
-        chroma = np.stack([resample(plane, half_box, half_size, slope) for plane in self.chroma])
+        chroma = np.array([resample(plane, half_box, half_size, slope) for plane in self.chroma])
         return Picture(resample(self.luma, box, size, slope), chroma)
 
     def turned(self, clockwise_quarters: int) -> Picture:

@@ -48,4 +48,4 @@ def standardised(picture: Picture, matrix: int, full_range: bool) -> Picture:
     else:
         tint = cv2.resize(tint, picture.size, interpolation=cv2.INTER_NEAREST)
         luma = cv2.addWeighted(picture.luma, gain, tint, 1, offset - _NEUTRAL)
-    return Picture(np.asarray(luma, np.uint8), np.asarray(np.stack(chroma), np.uint8))
+    return Picture(np.asarray(luma, np.uint8), np.array(chroma, np.uint8))

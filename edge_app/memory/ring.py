@@ -28,27 +28,35 @@ class FrameRef(Struct, frozen=True, array_like=True):
 
 
 class _Slot:
-    """Memory for one frame, which grows with the camera's pictures."""
+    """Within one process a frame need not be copied."""
 
-    def __init__(self) -> None:
-        self._bytes: Plane = np.zeros(0, np.uint8)
+    def put(self, picture: Picture) -> None:
+        self._picture = Picture(*(np.require(planes, requirements="CW") for planes in (picture.luma, picture.chroma)))
 
-    def at_least(self, length: int) -> Plane:
-        if len(self._bytes) < length:
-            self._bytes = self._allocate(length)
-        return self._bytes
-
-    def _allocate(self, length: int) -> Plane:
-        return np.zeros(length, np.uint8)
+    def view(self, size: Size) -> Picture:
+        return self._picture
 
 
 class _SharedSlot(_Slot):
     """A file with no name, so it is shared by forking and vanishes with its last process. It never shrinks."""
 
     def __init__(self) -> None:
-        super().__init__()
+        self._bytes: Plane = np.zeros(0, np.uint8)
         self._file = os.memfd_create("signtrack-frame")
         weakref.finalize(self, os.close, self._file)
+
+    def put(self, picture: Picture) -> None:
+        target = self.view(picture.size)
+        target.luma[:], target.chroma[:] = picture.luma, picture.chroma
+
+    def view(self, size: Size) -> Picture:
+        width, height = size
+        rows, columns = (height + 1) // 2, (width + 1) // 2
+        length = width * height + 2 * rows * columns
+        if len(self._bytes) < length:
+            self._bytes = self._allocate(length)
+        chroma = self._bytes[width * height : length].reshape(2, rows, columns)
+        return Picture(self._bytes[: width * height].reshape(height, width), chroma)
 
     def _allocate(self, length: int) -> Plane:
         try:
@@ -74,8 +82,7 @@ class FrameRing:
                 f"frames of {ref.size[0]}x{ref.size[1]} are over the limit of {MAX_FRAME_PIXELS // 10**6} megapixels"
             )
         self._frames[ref.frame % SLOTS] = _BEING_WRITTEN
-        target = self.view(ref)
-        target.luma[:], target.chroma[:] = picture.luma, picture.chroma
+        self._slots[ref.frame % SLOTS].put(picture)
         self._details[ref.frame % SLOTS] = ref.capture_ns, *ref.size, ref.scene
         self._frames[ref.frame % SLOTS] = ref.frame
 
@@ -97,8 +104,4 @@ class FrameRing:
         return bool(self._frames[ref.frame % SLOTS] == ref.frame)
 
     def view(self, ref: FrameRef) -> Picture:
-        width, height = ref.size
-        rows, columns = (height + 1) // 2, (width + 1) // 2
-        slot = self._slots[ref.frame % SLOTS].at_least(width * height + 2 * rows * columns)
-        chroma = slot[width * height :][: 2 * rows * columns].reshape(2, rows, columns)
-        return Picture(slot[: width * height].reshape(height, width), chroma)
+        return self._slots[ref.frame % SLOTS].view(ref.size)

@@ -10,10 +10,12 @@ from edge_app.cells import as_cells
 from edge_app.geometry import Box, in_pixels
 from edge_app.memory.ring import FrameRef
 from edge_app.picture import Picture
+from edge_app.signs.odometer import STANDING_MPS
 from edge_app.stages import shedding
 from edge_app.stages.stage import Context, Outgoing, Stage
 from edge_app.stages.topics import Captured, Focus, Hints, Load, Regions, Topic
 from edge_app.vision.findings import Findings
+from edge_app.vision.gaze import Gaze
 from edge_app.vision.maps import decode_signs, decode_words
 from edge_app.vision.regions import RegionFinder, WorkLimits
 
@@ -21,6 +23,8 @@ _CLOSER_PIXELS_PER_REGION = 6000
 _MAX_ZOOM = 1.5
 """In a small frame a word is legible for only a moment, so it must be found while still tiny."""
 _LOOKS_PER_KEY_FRAME = 2.5
+_LEAST_SIGN_BELIEF = 0.28
+"""A fainter sign will be clearer on a later frame."""
 
 
 class RoiStage(Stage):
@@ -30,6 +34,8 @@ class RoiStage(Stage):
         self._level, self._budget = 0, self.config.budget
         self._settled: Sequence[Box] = ()
         self._hints = Hints()
+        self._gaze, self._last_findings = Gaze(), Findings()
+        self._followed: Box | None = None
         self._key_ns = self._look_ns = -(1 << 62)
 
     @staticmethod
@@ -38,11 +44,19 @@ class RoiStage(Stage):
         decode_words(np.zeros((5, 2, 2), np.float32))
         decode_signs(np.zeros((5, 2, 2), np.float32))
 
-    def find(self, picture: Picture, limits: WorkLimits) -> Findings:
+    def find(self, picture: Picture, limits: WorkLimits, sharp: Box | None = None) -> Findings:
         if self.config.detection.detector != "roi":  # the swt stage then searches the whole frame
             return Findings()
         wanted = [in_pixels(box, picture.size) for box in self._hints.look]
-        return self._finder.find(picture, limits, self._settled, wanted)
+        return self._finder.find(picture, limits, self._settled, wanted, sharp)
+
+    def _find_in_key_frame(self, picture: Picture, ref: FrameRef, limits: WorkLimits) -> Findings:
+        speed_mps = self._hints.speed_mps
+        is_unchanged = self._gaze.is_unchanged(picture, speed_mps is not None and abs(speed_mps) < STANDING_MPS)
+        sharp = self._gaze.sharp_part(ref.size, self._followed, ref.scene, ref.capture_ns)
+        if not (is_unchanged and sharp) or self._hints.look or self._hints.ignore:
+            self._last_findings = self.find(picture, limits, sharp)
+        return self._last_findings
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
         self._hints = self._hints.at(now_ns)
@@ -55,7 +69,7 @@ class RoiStage(Stage):
             self._key_ns = message.ref.capture_ns
             return self._examine(message.ref, None)
         elif isinstance(message, Focus):
-            self._settled = message.settled
+            self._settled, self._followed = message.settled, message.followed
             if message.looks and self._has_time_for_a_look(message.ref.capture_ns, interval_ns):
                 return self._examine(message.ref, message)
         return ()
@@ -69,7 +83,9 @@ class RoiStage(Stage):
 
     def _examine(self, ref: FrameRef, focus: Focus | None) -> Outgoing:
         ring, regions, findings = self.context.ring, self._budget.max_regions, None
-        limits = WorkLimits(self._budget.roi_pixels, regions, regions * _CLOSER_PIXELS_PER_REGION, _MAX_ZOOM)
+        limits = WorkLimits(
+            self._budget.roi_pixels, regions, regions * _CLOSER_PIXELS_PER_REGION, _MAX_ZOOM, _LEAST_SIGN_BELIEF
+        )
         self._look_ns, self._finder.left_out = ref.capture_ns, 0
         if ring.holds(ref):
             picture = ring.view(ref)
@@ -77,15 +93,15 @@ class RoiStage(Stage):
             findings = (
                 self._finder.revisit(picture, list(focus.looks.values()), limits)
                 if focus
-                else self.find(picture, limits)
+                else self._find_in_key_frame(picture, ref, limits)
             )
         if findings is None or not ring.holds(ref):
             self.report.count_shed("overwritten_frames")
             return ()
         self.report.processed += 1
         self.report.count_shed(shedding.SHED_ORDER[0], self._finder.left_out)
-        for reason in () if focus else shedding.SHED_ORDER[1 : min(self._level, 3)]:
-            self.report.count_shed(reason)
+        for reason in () if focus else shedding.SHED_ORDER[1 : self._level]:
+            self.report.count_shed(reason, reason != shedding.FEWER_PARTICLES)
         if focus is None:
             self.context.shared.regions.write(findings)
         return [Regions(ref, list(focus.looks) if focus else None, list(self._settled), findings)]

@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from edge_app.config import BudgetConfig
 
-SHED_ORDER = ("fewer_regions", "fewer_key_frames", "smaller_roi_input", "fewer_particles")
-"""Level n gives up the first n."""
+FEWER_PARTICLES = "fewer_particles"
+SHED_ORDER = ("fewer_regions", "smaller_roi_input", FEWER_PARTICLES, "fewer_key_frames")
+"""Level n gives up the first n. The budget can hold until the last."""
 _MOST_UNTRACKED = 0.1
 _MOST_DETECTION_LAG_NS = 200_000_000
 _CALM_REVIEWS = 3
@@ -19,9 +20,9 @@ _SLOW_CAMERA_FPS = 10
 def at_level(budget: BudgetConfig, level: int) -> BudgetConfig:
     cuts = (
         {"max_regions": max(budget.max_regions // 3, 1)},
-        {"key_interval_ms": 2 * budget.key_interval_ms},
         {"roi_pixels": budget.roi_pixels // 2},
         {"particles": max(budget.particles // 2, 16)},
+        {"key_interval_ms": 2 * budget.key_interval_ms},
     )
     return replace(budget, **{key: value for cut in cuts[:level] for key, value in cut.items()})
 

@@ -61,11 +61,12 @@ class Readings(Examination, frozen=True): ...
 
 
 class Focus(Topic, frozen=True):
-    """Where the tracker wants a closer look, by track, and where it needs none."""
+    """Where the tracker wants a closer look, by track, and where it needs none. `followed` holds all its tracks."""
 
     ref: FrameRef
     looks: dict[int, Look]
     settled: list[Box]
+    followed: Box | None = None
 
 
 class Tracks(Topic, frozen=True):

@@ -16,7 +16,7 @@ from edge_app.signs.rules import load_rules
 from edge_app.stages import shedding
 from edge_app.stages.stage import Context, Outgoing, Stage
 from edge_app.stages.topics import Captured, Focus, Hints, Load, Readings, Topic, Tracks
-from edge_app.tracking.attention import settled_boxes, wanted_looks
+from edge_app.tracking.attention import followed_area, settled_boxes, wanted_looks
 from edge_app.tracking.following import Frame, ParticleFollower
 from edge_app.tracking.methods import tracking_method
 from edge_app.tracking.outlook import Outlook
@@ -106,7 +106,7 @@ class TrackerStage(Stage):
             self._forget()
             return ()
         self.report.processed += 1
-        self.report.count_shed(shedding.SHED_ORDER[3], self._level > 3)
+        self.report.count_shed(shedding.FEWER_PARTICLES, self._tracker.budget.particles < self.config.budget.particles)
         tracks = self._tracker.tracks
         velocities = {track.id: (track.motion.vx, track.motion.vy) for track in tracks}
         return [
@@ -122,7 +122,7 @@ class TrackerStage(Stage):
                 examined_was_usable=self._examined_was_usable,
                 steering=self._outlook.turns.steering,
             ),
-            Focus(ref, wanted_looks(tracks), settled_boxes(tracks)),
+            Focus(ref, wanted_looks(tracks), settled_boxes(tracks), followed_area(tracks)),
         ]
 
     def _merge(self, readings: Readings) -> None:

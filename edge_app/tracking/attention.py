@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from edge_app.geometry import Box, covered
+from edge_app.geometry import Box, covered, grow, union
 from edge_app.tracking.track import Track
 from edge_app.tracking.votes import SignRecord
 from edge_app.vision.faces import LIMIT_FACES, POST_FACES, WORDLESS_FACES, Face
@@ -18,6 +18,7 @@ _SURELY_MATTERS = 0.9
 _LOOKS_TO_PROVE = 30
 _NEARING_PER_S = 0.3
 _READABLE_IN_A_LOOK_PX = 9
+_ROOM_HEIGHTS = 1.5
 
 
 def _face(track: Track) -> Face | None:
@@ -77,3 +78,13 @@ def settled_boxes(tracks: Sequence[Track]) -> list[Box]:
         if track.is_word and not track.wants_a_look and track.lost_ns is None
         if not ((track.text or "").isdigit() and any(covered(track.motion.box, limit) > 0.5 for limit in limits))
     ]
+
+
+def followed_area(tracks: Sequence[Track]) -> Box | None:
+    """Holds every track that is in view, with room for its plates and for its next move."""
+    boxes = [
+        grow(track.motion.box, _ROOM_HEIGHTS * track.motion.height, _ROOM_HEIGHTS * track.motion.height)
+        for track in tracks
+        if track.lost_ns is None
+    ]
+    return union(boxes) if boxes else None

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from edge_app.geometry import Box, iou
 from edge_app.picture import Plane
@@ -22,8 +23,8 @@ Textness = Callable[[Plane, Sequence[Box]], list[float]]
 
 _SAME_DISTANCE, _LOST_DISTANCE = 0.36, 0.52
 """T-HOG distances: below the first a match is sure, above the second it is something else."""
-_READ_WORD_CHECK_FRAMES = 4
-"""A word that has been read is validated on one frame in so many."""
+_VALIDATION_FRAMES = 4
+"""Words are validated on one frame in so many."""
 _STILL_ON_IT_IOU = 0.3
 _DETECTION_TRUST = 0.7
 _SHORTEST_STEP_S = 0.03
@@ -74,12 +75,14 @@ class ParticleFollower(Follower):
 
     def __init__(self, textness: Textness) -> None:
         self._textness, self._rng = textness, np.random.default_rng(0)
+        self._frames = 0
 
     def compile_kernels(self) -> None:
         frame = Frame(np.zeros((8, 8), np.uint8), 0, np.zeros((2, 4, 4), np.uint8))
-        chroma, poses, noise = self._chroma(frame), np.ones((1, 4)), np.zeros((particles.LAYERS, 1, 4))
+        chroma, poses, noise = self._chroma(frame), np.ones((1, 4)), np.zeros((particles.LAYERS, 2, 4))
         templates = appearance.templates(frame.luma, chroma, poses)
-        particles.follow(frame.luma, chroma, poses, np.ones(1), np.zeros((1, 1, 4)), templates, noise)
+        particles.follow(frame.luma, chroma, poses, np.ones(1), np.zeros((1, 2, 4)), templates, noise)
+        _moved_together(poses, poses, np.ones(1))
 
     def set_going(self, track: Track, vehicle: VehicleMotion, frame: Frame) -> None:
         vehicle.set_going(track.motion, track.is_word, (frame.luma.shape[1], frame.luma.shape[0]))
@@ -95,8 +98,8 @@ class ParticleFollower(Follower):
         poses = np.array([pose(track.motion.box, track.is_word) for track in tracks], np.float64)
         spreads = np.array([track.motion.spread for track in tracks])
         fresh_cloud = np.zeros((particle_count, 4))
-        clouds = np.stack([t.particles if len(t.particles) == particle_count else fresh_cloud for t in tracks])
-        templates = np.stack([track.template for track in tracks])
+        clouds = np.array([t.particles if len(t.particles) == particle_count else fresh_cloud for t in tracks])
+        templates = np.array([track.template for track in tracks])
         noise = self._rng.standard_normal((particles.LAYERS, particle_count, 4))
         offsets, distances = particles.follow(frame.luma, self._chroma(frame), poses, spreads, clouds, templates, noise)
         sureness = np.clip((_LOST_DISTANCE - distances) / (_LOST_DISTANCE - _SAME_DISTANCE), 0, 1)
@@ -109,7 +112,8 @@ class ParticleFollower(Follower):
             track.rescore(_support(track, distance), frame.time_ns)
 
     def _validate(self, tracks: Sequence[Track], frame: Frame) -> None:
-        due = [t for t in tracks if t.is_word and (t.text is None or t.motion.steps % _READ_WORD_CHECK_FRAMES == 1)]
+        self._frames += 1
+        due = [track for track in tracks if track.is_word] if self._frames % _VALIDATION_FRAMES == 0 else []
         for track, score in zip(due, self._textness(frame.luma, [track.motion.box for track in due]), strict=True):
             track.textness = score
 
@@ -141,11 +145,21 @@ def _relocate(track: Track, box: Box, time_ns: int) -> None:
     track.history.append((time_ns, box))
 
 
+@njit(cache=True, fastmath=True)
 def _moved_together(poses: Doubles, offsets: Doubles, sureness: Doubles) -> Doubles:
     """Offsets with x and y in pixels. Words on one panel move together: an unsure match follows its neighbours."""
-    gaps = np.abs(poses[:, None, :2] - poses[None, :, :2]) - (poses[:, None, 2:] + poses[None, :, 2:]) / 2
-    weights = (gaps.max(2) < _SAME_PANEL_HEIGHTS * poses[:, 3:]) * sureness**2
-    in_pixels = np.column_stack([offsets[:, :2] * poses[:, 3:], offsets[:, 2:]])
-    common = weights @ in_pixels / (weights.sum(1, keepdims=True) + _STANDING_STILL_WEIGHT)
-    own = _MOST_OWN_MOTION * sureness[:, None]
-    return np.asarray(own * in_pixels + (1 - own) * common)
+    in_pixels, moves = offsets.copy(), np.zeros(offsets.shape)
+    for index in range(len(poses)):
+        in_pixels[index, 0] *= poses[index, 3]
+        in_pixels[index, 1] *= poses[index, 3]
+    for index, (x, y, width, height) in enumerate(poses):
+        total, own = _STANDING_STILL_WEIGHT, _MOST_OWN_MOTION * sureness[index]
+        for other, (other_x, other_y, other_width, other_height) in enumerate(poses):
+            gap = max(abs(x - other_x) - (width + other_width) / 2, abs(y - other_y) - (height + other_height) / 2)
+            if gap < _SAME_PANEL_HEIGHTS * height:
+                total += sureness[other] ** 2
+                for axis in range(4):
+                    moves[index, axis] += sureness[other] ** 2 * in_pixels[other, axis]
+        for axis in range(4):
+            moves[index, axis] = own * in_pixels[index, axis] + (1 - own) * moves[index, axis] / total
+    return moves

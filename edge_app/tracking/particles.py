@@ -18,6 +18,8 @@ Doubles = NDArray[np.float64]
 LAYERS = 3
 """Each frame is annealed: diffuse, weigh and resample, with less noise each time."""
 _COOLING = 0.4
+_CALM_SPREAD = 0.3
+"""A track that is predicted this well, in box heights, needs only half its particles."""
 _SIZE_NOISE = 0.022
 _LIKELIHOOD_VARIANCE = 0.008
 _TEMPLATE_RENEWAL = 0.12
@@ -74,7 +76,8 @@ def follow(
     offsets, distances = np.zeros((len(poses), 4)), np.empty(len(poses))
     coefficients, looks = np.empty(particles.shape[1]), np.empty(SIZE, np.float32)
     for track in range(len(poses)):
-        cloud, template, mean, height = particles[track], templates[track], offsets[track], poses[track, 3]
+        count = particles.shape[1] // 2 if spreads[track] < _CALM_SPREAD else particles.shape[1]
+        cloud, template, mean, height = particles[track, :count], templates[track], offsets[track], poses[track, 3]
         window, columns, step_x, step_y = search_window(luma, chroma, poses[track], 2.2 * spreads[track] + 0.1)
         across, down = height / step_x, height / step_y
         for layer in range(LAYERS):
@@ -91,7 +94,7 @@ def follow(
                     window, chroma, x * across, y * down, columns * (1 + wider), ROWS_PX * (1 + taller), looks
                 )
                 coefficients[index] = _coefficient(looks, template)
-            _resample(cloud, coefficients)
+            _resample(cloud, coefficients[:count])
         _recentre(cloud, mean)
         root_histogram(
             window, chroma, mean[0] * across, mean[1] * down, columns * (1 + mean[2]), ROWS_PX * (1 + mean[3]), looks

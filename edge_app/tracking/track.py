@@ -111,6 +111,7 @@ class Track:
         self.course.add(region.box, time_ns)
         if isinstance(self.record, WordRecord) and isinstance(region, WordRegion):
             self.record.add(region)
+            self.textness = region.textness
             convincing = self.record.text is not None or self.record.evidence > (
                 _FOREIGN_EVIDENCE if self.record.foreign else _UNREAD_EVIDENCE
             )

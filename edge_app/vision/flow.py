@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 from typing import NamedTuple
 
 import cv2
@@ -14,11 +15,13 @@ _CORNER_QUALITY, _CORNER_SPACING_PX = 0.01, 7
 _SCENERY_ROWS = (0.12, 0.7)
 """Below are the road, which is too near, and the bonnet; above, a caption."""
 _WINDOW_PX, _PYRAMID_LEVELS = 11, 2
+_ENOUGH = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
+"""Steps, and pixels moved in the last one, at which a match stops."""
 _MOST_MISMATCH = 12.0
 """Grey levels between a window and its match."""
 _OFF_CENTRE_WIDTHS = 0.15
 """Nearer the centre, things grow without moving."""
-_PAN_QUANTILE = 30
+_PAN_DECILE = 3
 """A turn moves everything one way. A near wall or a passing van moves only its own side."""
 
 
@@ -37,14 +40,20 @@ def scene_flow(before: Plane, after: Plane) -> Flow:
         return Flow()
     starts = corners + np.array([0, top], np.float32)
     ends, found, mismatch = cv2.calcOpticalFlowPyrLK(
-        before, after, starts, starts.copy(), winSize=(_WINDOW_PX, _WINDOW_PX), maxLevel=_PYRAMID_LEVELS
+        before,
+        after,
+        starts,
+        starts.copy(),
+        winSize=(_WINDOW_PX, _WINDOW_PX),
+        maxLevel=_PYRAMID_LEVELS,
+        criteria=_ENOUGH,
     )
     kept = (found.ravel() == 1) & (mismatch.ravel() < _MOST_MISMATCH)
     if kept.sum() < _LEAST_CORNERS:
         return Flow()
-    across, shifts = starts[kept, 0, 0] / width - 0.5, (ends - starts)[kept, 0, 0] / width
-    low, high = np.percentile(shifts, (_PAN_QUANTILE, 100 - _PAN_QUANTILE))
-    pan = float(np.median(shifts)) if low * high > 0 else 0.0
-    aside = np.abs(across) > _OFF_CENTRE_WIDTHS
-    growth = float(np.median((shifts[aside] - pan) / across[aside])) if aside.any() else 0.0
-    return Flow(pan, max(growth, 0.0))
+    places = (starts[kept, 0, 0] / width - 0.5).tolist()
+    shifts = ((ends - starts)[kept, 0, 0] / width).tolist()
+    low, *_, high = statistics.quantiles(shifts, n=10, method="inclusive")[_PAN_DECILE - 1 : 10 - _PAN_DECILE]
+    pan = statistics.median(shifts) if low * high > 0 else 0.0
+    growths = [(shift - pan) / x for x, shift in zip(places, shifts, strict=True) if abs(x) > _OFF_CENTRE_WIDTHS]
+    return Flow(pan, max(statistics.median(growths or [0.0]), 0.0))

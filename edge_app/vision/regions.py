@@ -57,6 +57,9 @@ _READABLE_PLATE_SIGN_PX = 28.0
 _PRINT_FOUND = 0.4
 """The share of a mark that its words' tight boxes fill."""
 _SAME_NUMBER_IOU = 0.15
+_WHOLE_WORD, _WHOLE_SIGN = 0.99, 0.95
+"""The share of each that must be inside a look."""
+_CUT_MARGIN = 0.3
 Item = TypeVar("Item")
 
 
@@ -65,6 +68,7 @@ class WorkLimits(NamedTuple):
     regions: int
     closer_pixels: int
     max_zoom: float = 1.0
+    least_sign_belief: float = 0.0
 
     @property
     def longest_side(self) -> float:
@@ -142,34 +146,56 @@ class RegionFinder:
         self.left_out = 0
         self.ignored: Sequence[Box] = ()
 
-    def survey(self, picture: Picture, limits: WorkLimits) -> Sighting:
-        """The whole frame, reduced to the pixel limit, and coarser still for what is very large."""
+    def survey(self, picture: Picture, limits: WorkLimits, sharp: Box | None = None) -> Sighting:
+        """The whole frame, reduced to the pixel limit, and coarser still for what is very large.
+
+        Given a `sharp` part of it, the rest gets only the coarser look.
+        """
         width, height = picture.size
         frame: Box = (0, 0, width, height)
         zoom = limits.zoom(picture.size)
         if min(width, height) < _SMALLEST_INPUT_PX:  # a tight crop: the net expects surroundings
-            frame = grow(frame, 16 / zoom, 16 / zoom)
-        levels = [self._look(picture, Look(frame, zoom))]
-        while min(width, height) * zoom > 2 * _TALLEST_WORD_PX:
+            frame, sharp = grow(frame, 16 / zoom, 16 / zoom), None
+        levels = [self._look_at_part(picture, Look(sharp, zoom)) if sharp else self._look(picture, Look(frame, zoom))]
+        while min(width, height) * zoom > 2 * _TALLEST_WORD_PX and not (sharp and len(levels) > 1):
             level = self._look(picture, Look(frame, zoom / _PYRAMID_STEP))
             level.words = [w for w in level.words if w.box[3] * zoom > _TALLEST_WORD_PX]
-            level.signs = [s for s in level.signs if max(s.box[2:]) * zoom > _LARGEST_SIGN_PX]
+            level.signs = [
+                sign
+                for sign in level.signs
+                if max(sign.box[2:]) * zoom > _LARGEST_SIGN_PX or (sharp and covered(sign.box, sharp) < _WHOLE_SIGN)
+            ]
             levels.append(level)
             zoom /= _PYRAMID_STEP
         words = levels[0].words
         for level in levels[1:]:
             words = [word for word in level.words if not _is_a_block(word, words)] + words
-        signs = [sign for level in levels for sign in level.signs]
+        signs = [sign for level in levels for sign in level.signs if sign.belief > limits.least_sign_belief]
         return Sighting(
             _distinct_words(self._most(sorted(words, key=lambda w: -self._rank(w)), 3 * limits.regions)),
             _distinct_signs(self._most(sorted(signs, key=lambda s: -s.belief), limits.regions)),
         )
 
+    def _look_at_part(self, picture: Picture, look: Look) -> Sighting:
+        """Leaves out what the part's edge may have cut: 130 must not become 30."""
+        sighting, frame = self._look(picture, look), (0, 0, *picture.size)
+
+        def is_whole(box: Box) -> bool:
+            surroundings = grow(box, _CUT_MARGIN * box[3], 0)
+            return shared_area(surroundings, look.box) > _WHOLE_WORD * shared_area(surroundings, frame)
+
+        return Sighting([w for w in sighting.words if is_whole(w.box)], [s for s in sighting.signs if is_whole(s.box)])
+
     def find(
-        self, picture: Picture, limits: WorkLimits, settled: Sequence[Box] = (), wanted: Sequence[Box] = ()
+        self,
+        picture: Picture,
+        limits: WorkLimits,
+        settled: Sequence[Box] = (),
+        wanted: Sequence[Box] = (),
+        sharp: Box | None = None,
     ) -> Findings:
         """A key frame. Nothing inside a `settled` box is looked at closely again, and `wanted` boxes always are."""
-        sighting, zoom = self.survey(picture, limits), limits.zoom(picture.size)
+        sighting, zoom = self.survey(picture, limits, sharp), limits.zoom(picture.size)
         if wanted:
             pixels_each = limits.closer_pixels / len(wanted) - 1
             looks = [look_within(box, _WANTED_ZOOM * zoom, pixels_each, limits.longest_side) for box in wanted]
@@ -293,8 +319,8 @@ class RegionFinder:
             pixels_left -= look.pixels
             sighting = self._look(picture, look)
             inner = grow(look.box, -2 / look.zoom, 0)
-            found.words += [word for word in sighting.words if covered(word.box, inner) > 0.99]
-            found.signs += [sign for sign in sighting.signs if covered(sign.box, look.box) > 0.95]
+            found.words += [word for word in sighting.words if covered(word.box, inner) > _WHOLE_WORD]
+            found.signs += [sign for sign in sighting.signs if covered(sign.box, look.box) > _WHOLE_SIGN]
             seen.append(look.box)
         found.words.sort(key=lambda word: -self._rank(word))
         found.signs.sort(key=lambda sign: -sign.belief)

@@ -56,7 +56,7 @@ def _paper(patch: Picture, face: Face) -> Yuv:
 
 
 def _beliefs(model: Model, patches: list[Picture]) -> list[Floats]:
-    return list(map(softmax, model(np.stack([p.luma[None] for p in patches]), np.stack([p.chroma for p in patches]))))
+    return list(map(softmax, model(np.array([p.luma[None] for p in patches]), np.array([p.chroma for p in patches]))))
 
 
 def _settled_by_colour(faces: Floats, patch: Picture) -> Floats:

@@ -49,13 +49,14 @@ def visibility(small: Plane) -> Visibility:
     steps = _cell_peaks(cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)))
     detailed = steps >= _LEAST_STEP
     fine = _cell_peaks(cv2.absdiff(core, smooth))
-    sharpness = float(np.median(fine[detailed] / steps[detailed])) if detailed.any() else 0.0
-    shades = np.cumsum(np.bincount(smooth.ravel(), minlength=256)) / smooth.size
+    ratios = np.sort(fine[detailed] / steps[detailed])
+    sharpness = float(ratios[len(ratios) // 2]) if len(ratios) else 0.0
+    shades = cv2.calcHist([smooth], [0], None, [256], [0, 256]).cumsum() / smooth.size
     if shades[_BLACK_LEVEL] == 1:
         return Visibility("black", sharpness)
     if shades[_NIGHT_LEVEL] > 0.5:  # at night little shows but the road ahead, and a sign would shine
         is_lit_ahead = _cell_peaks(smooth)[_AHEAD].max() > _BLACK_LEVEL and steps[_AHEAD].max() >= _LEAST_STEP / 2
         return Visibility(None if is_lit_ahead else "black", sharpness)
     of_one_shade = (shades[2 * _SAME_SHADE :] - shades[: -2 * _SAME_SHADE]).max()
-    is_covered = detailed.mean() < _LEAST_DETAILED or of_one_shade > _MOST_OF_ONE_SHADE
+    is_covered = len(ratios) < _LEAST_DETAILED * detailed.size or of_one_shade > _MOST_OF_ONE_SHADE
     return Visibility("covered" if is_covered else None, sharpness)
