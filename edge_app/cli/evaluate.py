@@ -15,12 +15,11 @@ from edge_app.camera.files import files_read
 from edge_app.cli import text
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
-from edge_app.evaluation.captions import captioned
+from edge_app.evaluation.captions import captioned, why_units_are_missing
 from edge_app.evaluation.running import Evaluation, Watcher, evaluate
 from edge_app.evaluation.sets import LabelledSet
 from edge_app.evaluation.tally import Figures
 from edge_app.hardware.profiles import Timing
-from edge_app.messages import Sign
 from edge_app.output_file import check_apart, check_folder_exists, write_whole
 from edge_app.runtime.paths import settings_files
 
@@ -57,11 +56,6 @@ def _report(kind: str, name: str, figures: Figures, faults: list[SignTrackError]
             text.say(f"  {figure:20} {value:>7}  {caption}")
 
 
-def _lacks_a_region(evaluation: Evaluation) -> bool:
-    finds = (mistake.find for mistake in evaluation.tally.mistakes if mistake.kind == "wrong limit")
-    return any(isinstance(find, Sign) and find.unit is None for find in finds)
-
-
 def check_page(html: Path, labelled: LabelledSet, config: Config, config_file: Path | None) -> None:
     media = [Path(still.image) for still in labelled.stills] + [Path(clip.video or "") for clip in labelled.clips]
     beside_clips = [Path(clip.video or "").absolute().with_suffix(".json") for clip in labelled.clips]
@@ -81,11 +75,13 @@ def run(labelled: LabelledSet, config: Config, timing: Timing, html: Path | None
     _report("set", str(labelled.path), evaluation.figures, evaluation.faults, as_json)
     for fault in evaluation.faults:
         text.complain(fault)
-    if _lacks_a_region(evaluation):
-        text.complain(SignTrackError("limits without a unit were scored as wrong; give --region"))
+    regions = {clip.video: clip.region for clip in labelled.clips if clip.region}
+    notice = why_units_are_missing(evaluation.tally.mistakes, regions, config.region)
+    if notice:
+        text.complain(SignTrackError(notice))
     if html:
         from edge_app.evaluation.gallery import html_page
 
-        page = html_page(str(labelled.path), evaluation, config.camera)
+        page = html_page(str(labelled.path), evaluation, config.camera, notice)
         write_whole(html, page.encode(errors="replace"))
     return 1 if evaluation.faults else 0

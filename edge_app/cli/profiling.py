@@ -29,12 +29,12 @@ def _show(verdict: Verdict) -> None:
     console, summary, stages = (
         Console(markup=False, highlight=False),
         Table.grid(padding=(0, 2)),
-        Table(*reports.STAGE_COLUMNS),
+        Table(*reports.STAGE_COLUMNS, caption="slow: 99 in 100 pieces of work are quicker"),
     )
     for row in reports.summary_rows(verdict):
         summary.add_row(*map(text.printable, row))
     for cells in reports.stage_rows(verdict):
-        stages.add_row(*cells)
+        stages.add_row(*map(str, cells[: len(reports.STAGE_COLUMNS)]))
     console.print(stages, summary)
     console.print(reports.headline(verdict), style="bold green" if verdict.holds else "bold red")
 
@@ -58,7 +58,7 @@ def profile(
     else:
         _show(verdict)
     if html:
-        write_whole(html, reports.html_page(verdict, seen).encode())
+        write_whole(html, reports.html_page(verdict, seen).encode(errors="replace"))
     if trace:
         write_whole(trace, reports.perfetto_trace(verdict, seen))
     if tuned and verdict.holds:

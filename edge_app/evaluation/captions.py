@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from edge_app.evaluation.tally import Figures
+from collections.abc import Iterable, Mapping
+
+from edge_app.evaluation.tally import Figures, Mistake
+from edge_app.messages import Sign
 
 CAPTIONS = {
     "images": "pictures",
@@ -62,3 +65,18 @@ def shown(figures: Figures, name: str) -> str:
 def captioned(figures: Figures) -> list[tuple[str, str, str]]:
     """Each figure's name, value and meaning."""
     return [(name, shown(figures, name), caption) for name, caption in CAPTIONS.items() if name in figures]
+
+
+def why_units_are_missing(mistakes: Iterable[Mistake], of_clips: Mapping[str, str], region: str | None) -> str | None:
+    """None unless a limit without a unit was scored as wrong. `of_clips` has the clips' own regions, by video."""
+    regions = {
+        of_clips.get(mistake.source, region)
+        for mistake in mistakes
+        if mistake.kind == "wrong limit" and isinstance(mistake.find, Sign) and mistake.find.unit is None
+    }
+    if not regions:
+        return None
+    effect = "limits without a unit were scored as wrong, whatever their number"
+    if None in regions:
+        return f"{effect}: a round sign does not say km/h or mph, so give --region, such as --region DE"
+    return f"{effect}: both km/h and mph are in use in {', '.join(sorted(filter(None, regions)))}"

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 import cv2
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from msgspec.structs import replace
 
 from edge_app.camera.feed import file_shots
 from edge_app.camera.stills import load_still
 from edge_app.config import CameraConfig
+from edge_app.drawing.pages import render
 from edge_app.errors import SignTrackError
 from edge_app.evaluation.captions import captioned
 from edge_app.evaluation.labels import SignLabel, WordLabel
@@ -45,18 +45,17 @@ class Card(NamedTuple):
     view: View | None
 
 
-def html_page(title: str, evaluation: Evaluation, camera: CameraConfig) -> str:
-    """`camera` turns and masks the frames as it did when they were scored."""
+def html_page(title: str, evaluation: Evaluation, camera: CameraConfig, notice: str | None) -> str:
+    """`camera` turns and masks the frames as it did when they were scored. `notice` heads the page."""
     groups: dict[str, list[Mistake]] = {kind: [] for kind in get_args(MistakeKind)}
     for mistake in evaluation.tally.mistakes:
         groups[mistake.kind].append(mistake)
     samples = {kind: group[:: math.ceil(len(group) / MOST_OF_A_KIND)] for kind, group in groups.items() if group}
     figures = evaluation.figures
     views = dict(_views([mistake for sample in samples.values() for mistake in sample], camera, "images" in figures))
-    templates = Environment(
-        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    return templates.get_template("gallery.html").render(
+    return render(
+        Path(__file__).with_name("gallery.html"),
+        notice=notice,
         title=title,
         figures=captioned(figures),
         faults=evaluation.faults,
@@ -70,7 +69,9 @@ def html_page(title: str, evaluation: Evaluation, camera: CameraConfig) -> str:
 def _said(thing: WordLabel | SignLabel | Word | Sign | str | None) -> str | None:
     if isinstance(thing, SignLabel | Sign):
         text = thing.text if isinstance(thing, Sign) and not thing.value else None
-        return " ".join(str(part) for part in (thing.kind, thing.value, thing.unit, text) if part)
+        unit = thing.value and (thing.unit or "(no unit)")
+        conditions = thing.conditions and f"[{', '.join(thing.conditions)}]"
+        return " ".join(str(part) for part in (thing.kind, thing.value, unit, conditions, text) if part)
     return (thing.text or "(no text)") if isinstance(thing, WordLabel | Word) else thing
 
 

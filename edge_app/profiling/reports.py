@@ -2,112 +2,115 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from html import escape
+import math
+from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
+from edge_app.drawing.pages import render
 from edge_app.messages import Times
+from edge_app.profiling.bottleneck import StageFigures
 from edge_app.profiling.trial import Observations
-from edge_app.profiling.verdict import Verdict, latencies_ms
+from edge_app.profiling.verdict import SensorFigures, Verdict, latencies_ms
+from edge_app.stages import wording
 
-STAGE_COLUMNS = ("stage", "p50 ms", "p99 ms", "max ms", "CPU cores", "PSS MB")
-_PLOT_WIDTH, _PLOT_HEIGHT = 720, 160
-_STYLE = """
-body { font: 15px system-ui, sans-serif; max-width: 780px; margin: 2em auto; padding: 0 1em; color: #222 }
-td, th { padding: 2px 18px 2px 0; text-align: left } svg { width: 100%; overflow: visible; font-size: 11px }
-.holds { color: #176c2f } .misses { color: #b3261e }
-"""
+STAGE_COLUMNS = ("stage", "median ms", "slow ms", "worst ms", "budget ms", "used", "cores", "MB")
+_ROOM_ABOVE_A_PLOT = 1.1
+
+
+class StageRow(NamedTuple):
+    """Text for each of `STAGE_COLUMNS`, and then the share of its budget as a number."""
+
+    name: str
+    median: str
+    slow: str
+    worst: str
+    budget: str
+    used: str
+    cores: str
+    memory: str
+    share: float
+
+
+class Plot(NamedTuple):
+    """Each point is the seconds into the trial, and milliseconds."""
+
+    title: str
+    points: list[tuple[float, float]]
+    budget_ms: float | None
+
+    @property
+    def top_ms(self) -> int:
+        return math.ceil(_ROOM_ABOVE_A_PLOT * max([self.budget_ms or 0.1, *(ms for _, ms in self.points)]))
 
 
 def headline(verdict: Verdict) -> str:
-    outcome = f"{verdict.hw} {'holds' if verdict.holds else 'misses'} its {verdict.budget_ms:g} ms budget"
+    outcome = f"{verdict.hw} {'holds' if verdict.holds_time else 'misses'} its {verdict.budget_ms:g} ms budget"
+    if verdict.pss_mb > verdict.memory_cap_mb:
+        excess = f"needs {verdict.pss_mb:,.0f} MB of memory, over its cap of {verdict.memory_cap_mb:,} MB"
+        outcome = f"{verdict.hw} {excess}; it keeps time" if verdict.holds_time else f"{outcome}, and {excess}"
     return f"Estimate: {outcome}" if verdict.estimate else outcome
 
 
 def _spread(times: Times) -> str:
-    return f"p50 {times.p50_ms:.1f} ms, p99 {times.p99_ms:.1f} ms, max {times.max_ms:.1f} ms"
+    return f"median {times.p50_ms:,.1f} ms, slow {times.p99_ms:,.1f} ms, worst {times.max_ms:,.1f} ms"
+
+
+def _sensors(board: SensorFigures) -> str:
+    readings = (board.max_temperature_c, "°C"), (board.max_power_w, "W")
+    peaks = [f"up to {value:.1f} {unit}" for value, unit in readings if value is not None]
+    return ", ".join([*peaks, "throttled" if board.throttled else "not throttled"])
 
 
 def summary_rows(verdict: Verdict) -> list[tuple[str, str]]:
-    board = verdict.board
     rows = {
         "estimate": verdict.estimate_note,
         "missed": "; ".join(verdict.misses),
-        "bottleneck": verdict.bottleneck + ("" if verdict.holds else f": {verdict.advice}"),
+        "bottleneck": f"{verdict.bottleneck}: {verdict.bottleneck_reason}",
+        "what would help": None if verdict.holds else verdict.advice,
         "source": verdict.source,
-        "frames": f"{verdict.frames}: {verdict.in_time:.1%} in time, {verdict.tracked:.1%} tracked",
-        "key frames": f"{verdict.key_frames_per_s} a second",
-        "latency": _spread(verdict.latency),
-        "first seen to confirmed": _spread(verdict.time_to_confirm) if verdict.time_to_confirm else "no sign passed",
-        "memory": f"{verdict.pss_mb:.0f} MB PSS",
-        "shed": ", ".join([f"level {verdict.shed_level}", *(f"{k} {n}" for k, n in verdict.shed.items() if n)]),
+        "frames": f"{verdict.frames:,}: {verdict.in_time:.1%} in time, {verdict.tracked:.1%} tracked",
+        "key frames": f"{verdict.key_frames_per_s} searched each second",
+        "camera to subscriber": _spread(verdict.latency),
+        "time to confirm a sign": _spread(verdict.time_to_confirm) if verdict.time_to_confirm else "no sign passed",
+        "processor": f"{sum(stage.cpu for stage in verdict.stages.values()):.2f} of {verdict.cores} cores",
+        "memory": f"{verdict.pss_mb:,.0f} of {verdict.memory_cap_mb:,} MB",
+        "load at its worst": wording.load(verdict.shed_level),
+        "left out": wording.shed_work(verdict.shed),
         "degraded": "; ".join(verdict.degraded),
-        "board": board
-        and f"{board.max_temperature_c} °C, {board.max_power_w} W, {'' if board.throttled else 'not '}throttled",
+        "board": verdict.board and _sensors(verdict.board),
     }
     return [(label, text) for label, text in rows.items() if text]
 
 
-def stage_rows(verdict: Verdict) -> list[tuple[str, ...]]:
-    return [
-        (
-            name,
-            *(f"{ms:.1f}" if s.times.max_ms else "" for ms in msgspec.structs.astuple(s.times)),
-            f"{s.cpu:.2f}",
-            f"{s.pss_mb:.0f}",
-        )
-        for name, s in verdict.stages.items()
-    ]
+def _stage_row(name: str, stage: StageFigures) -> StageRow:
+    median, slow, worst = (f"{ms:,.1f}" if stage.times.max_ms else "" for ms in msgspec.structs.astuple(stage.times))
+    budget, used = (f"{stage.budget_ms:g}", f"{stage.share:,.0%}") if stage.budget_ms else ("", "")
+    return StageRow(name, median, slow, worst, budget, used, f"{stage.cpu:.2f}", f"{stage.pss_mb:,.0f}", stage.share)
 
 
-def _plot(title: str, points: Sequence[tuple[float, float]], seconds: float, line_ms: float | None = None) -> str:
-    top = 1.1 * max([line_ms or 0.1, *(ms for _, ms in points)])
-
-    def y(ms: float) -> float:
-        return round(_PLOT_HEIGHT * (1 - ms / top), 1)
-
-    dots = "".join(f"M{_PLOT_WIDTH * at / seconds:.1f} {y(ms)}h0" for at, ms in points)
-    ticks = "".join(f'<text x="-6" y="{y(ms) + 4}" text-anchor="end">{ms:.3g}</text>' for ms in (0, top / 2, top))
-    line = f'<path d="M0 {y(line_ms)}H{_PLOT_WIDTH}" stroke="#b3261e" stroke-dasharray="5"/>' if line_ms else ""
-    return (
-        f'<h3>{escape(title)}</h3><svg viewBox="-40 -6 {_PLOT_WIDTH + 44} {_PLOT_HEIGHT + 26}" role="img">{ticks}{line}'
-        f'<path d="M0 0V{_PLOT_HEIGHT}H{_PLOT_WIDTH}" fill="none" stroke="#999"/>'
-        f'<text x="{_PLOT_WIDTH}" y="{_PLOT_HEIGHT + 16}" text-anchor="end">{seconds:.0f} s</text>'
-        f'<path d="{dots}" stroke="#1a5fb4" stroke-width="3" stroke-linecap="round"/></svg>'
-    )
-
-
-def _table(rows: Sequence[Sequence[str]], head: Sequence[str] = ()) -> str:
-    cells = [("th", head), *(("td", row) for row in rows)]
-    return (
-        "<table>"
-        + "".join("<tr>" + "".join(f"<{t}>{escape(c)}</{t}>" for c in row) + "</tr>" for t, row in cells)
-        + "</table>"
-    )
+def stage_rows(verdict: Verdict) -> list[StageRow]:
+    return [_stage_row(name, stage) for name, stage in verdict.stages.items()]
 
 
 def html_page(verdict: Verdict, seen: Observations) -> str:
     start_ns = seen.frames[0][1].capture_ns
-    seconds, mark = (seen.frames[-1][0] - start_ns) / 1e9, " (estimate)" * verdict.estimate
-    latency = [
-        ((frame.capture_ns - start_ns) / 1e9, ms)
-        for (_, frame), ms in zip(seen.frames, latencies_ms(seen), strict=True)
-    ]
-    plots = [_plot(f"Capture to subscriber, ms{mark}", latency, seconds, verdict.budget_ms)]
+    captured_s = [(frame.capture_ns - start_ns) / 1e9 for _, frame in seen.frames]
+    plots = [Plot("camera to subscriber", list(zip(captured_s, latencies_ms(seen), strict=True)), verdict.budget_ms)]
     for name, spans in seen.spans.items():
-        plots.append(_plot(f"{name}, ms{mark}", [((at - start_ns) / 1e9, ns / 1e6) for at, ns in spans], seconds))
-    title = escape(headline(verdict))
-    return f"""<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>{title}</title><style>{_STYLE}</style>
-<h1 class="{"holds" if verdict.holds else "misses"}">{title}</h1>
-{_table(summary_rows(verdict))}
-<h2>Stages{mark}</h2>
-{_table(stage_rows(verdict), STAGE_COLUMNS)}
-{"".join(plots)}
-</html>
-"""
+        points = [((at_ns - start_ns) / 1e9, length_ns / 1e6) for at_ns, length_ns in spans]
+        plots.append(Plot(name, points, verdict.stages[name].budget_ms if name in verdict.stages else None))
+    return render(
+        Path(__file__).with_name("report.html"),
+        headline=headline(verdict),
+        holds=verdict.holds,
+        mark=" (estimate)" if verdict.estimate else "",
+        summary=summary_rows(verdict),
+        stages=stage_rows(verdict),
+        plots=plots,
+        seconds=max(at_s for plot in plots for at_s, _ in plot.points),
+    )
 
 
 def perfetto_trace(verdict: Verdict, seen: Observations) -> bytes:

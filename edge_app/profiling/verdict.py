@@ -6,26 +6,13 @@ from msgspec import Struct
 
 from edge_app.camera_address import shown
 from edge_app.messages import Times
+from edge_app.profiling.bottleneck import StageFigures, by_memory, by_time
 from edge_app.profiling.plan import Plan
 from edge_app.profiling.trial import Observations
 from edge_app.runtime.stopwatch import summarise
-from edge_app.stages import table
+from edge_app.stages.budget import budget_ms_of
 
 LEAST_IN_TIME, LEAST_TRACKED, LEAST_KEY_FRAMES_PER_S = 0.995, 0.95, 5.0
-_ADVICE = {
-    "camera": "use a smaller picture, or decode in hardware through GStreamer",
-    "roi": "lower budget.roi_pixels, or give roi the GPU",
-    "tracker": "lower budget.particles or budget.max_regions",
-    "publisher": "give placement.every_frame cores of its own",
-}
-
-
-class StageFigures(Struct, frozen=True):
-    """`cpu` is in cores."""
-
-    times: Times
-    cpu: float
-    pss_mb: float
 
 
 class SensorFigures(Struct, frozen=True):
@@ -35,14 +22,18 @@ class SensorFigures(Struct, frozen=True):
 
 
 class Verdict(Struct, frozen=True):
+    """`holds` is for time and memory together."""
+
     hw: str | None
     source: str
     estimate: bool
     estimate_note: str | None
     budget_ms: float
     holds: bool
+    holds_time: bool
     misses: list[str]
     bottleneck: str
+    bottleneck_reason: str
     advice: str
     frames: int
     in_time: float
@@ -52,6 +43,8 @@ class Verdict(Struct, frozen=True):
     time_to_confirm: Times | None
     limits: list[int]
     pss_mb: float
+    memory_cap_mb: int
+    cores: int
     stages: dict[str, StageFigures]
     shed_level: int
     shed: dict[str, int]
@@ -70,6 +63,7 @@ def _stages(seen: Observations) -> dict[str, StageFigures]:
             summarise(duration_ns / 1e6 for _, duration_ns in seen.spans.get(name, ())),
             round(max(cpu_s - first.cpu_s.get(name, 0), 0) * 1e9 / (last.time_ns - first.time_ns), 3),
             round(max(usage.pss_mb.get(name, 0) for usage in seen.usage), 1),
+            budget_ms_of(name, seen.health[-1]),
         )
         for name, cpu_s in last.cpu_s.items()
     }
@@ -91,16 +85,21 @@ def judge(plan: Plan, seen: Observations) -> Verdict:
     tracked = sum(frame.status == "tracked" for frame in frames) / expected
     key_rate = len({frame.examined for frame in frames} - {frames[0].examined}) / plan.seconds
     pss_mb = max(sum(usage.pss_mb.values()) for usage in seen.usage)
+    are_in_time, are_tracked = in_time >= LEAST_IN_TIME, tracked >= LEAST_TRACKED
+    searches_enough, fits = key_rate >= LEAST_KEY_FRAMES_PER_S, pss_mb <= budget.memory_mb
     checks = (
-        (in_time >= LEAST_IN_TIME, f"{in_time:.1%} of frames in time, under {LEAST_IN_TIME:.1%}"),
-        (tracked >= LEAST_TRACKED, f"{tracked:.1%} of frames tracked, under {LEAST_TRACKED:.0%}"),
-        (key_rate >= LEAST_KEY_FRAMES_PER_S, f"{key_rate:.1f} key frames a second, under {LEAST_KEY_FRAMES_PER_S:g}"),
-        (pss_mb <= budget.memory_mb, f"{pss_mb:.0f} MB of memory, over {budget.memory_mb}"),
+        (are_in_time, f"{in_time:.1%} of frames in time, under {LEAST_IN_TIME:.1%}"),
+        (are_tracked, f"{tracked:.1%} of frames tracked, under {LEAST_TRACKED:.0%}"),
+        (searches_enough, f"{key_rate:.1f} key frames a second, under {LEAST_KEY_FRAMES_PER_S:g}"),
+        (fits, f"{pss_mb:.0f} MB of memory, over {budget.memory_mb}"),
     )
-    # Late frames are down to the stages that each frame waits for; otherwise the busiest stage sets the pace.
-    late = not (checks[0][0] and checks[1][0])
-    suspects = [spec.name for spec in table.STAGES if spec.name in stages and (spec.role == "every_frame" or not late)]
-    bottleneck = max(suspects, key=lambda name: stages[name].times.p99_ms if late else stages[name].cpu)
+    holds_time = are_in_time and are_tracked and searches_enough
+    if holds_time and not fits:
+        bottleneck = by_memory(stages)
+    else:
+        bottleneck = by_time(
+            stages, frames_are_late=not (are_in_time and are_tracked), searches_are_few=not searches_enough
+        )
     confirmed = [(arrived_ns, sign) for arrived_ns, sign in seen.signs if sign.event == "confirmed"]
     return Verdict(
         hw=plan.config.hw,
@@ -108,10 +107,12 @@ def judge(plan: Plan, seen: Observations) -> Verdict:
         estimate=plan.estimate is not None,
         estimate_note=plan.estimate,
         budget_ms=budget.budget_ms,
-        holds=all(passed for passed, _ in checks),
+        holds=holds_time and fits,
+        holds_time=holds_time,
         misses=[miss for passed, miss in checks if not passed],
-        bottleneck=bottleneck,
-        advice=_ADVICE.get(bottleneck, "lower budget.max_regions"),
+        bottleneck=bottleneck.stage,
+        bottleneck_reason=bottleneck.reason,
+        advice=bottleneck.advice,
         frames=expected,
         in_time=round(in_time, 4),
         tracked=round(tracked, 4),
@@ -122,6 +123,8 @@ def judge(plan: Plan, seen: Observations) -> Verdict:
         else None,
         limits=sorted({sign.value for _, sign in seen.signs if sign.kind == "speed_limit" and sign.value}),
         pss_mb=round(pss_mb, 1),
+        memory_cap_mb=budget.memory_mb,
+        cores=plan.cores,
         stages=stages,
         shed_level=max(health.shed_level for health in seen.health),
         shed={reason: count - seen.health[0].shed.get(reason, 0) for reason, count in seen.health[-1].shed.items()},
