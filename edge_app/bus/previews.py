@@ -9,14 +9,15 @@ from typing import Annotated, BinaryIO
 import msgspec
 from msgspec import Meta, Struct
 
-Side = Annotated[int, Meta(ge=0, le=1 << 15)]
+LONGEST_SIDE_PX = 1 << 15
+Side = Annotated[int, Meta(ge=0, le=LONGEST_SIDE_PX)]
 _PATIENCE_S = 1.0
 _MAX_ANSWER_BYTES = 8 << 20
 _ELSEWHERE = "Pictures stay on the service's own machine. Run signtrack view there to see them."
 
 
 class Wanted(Struct, frozen=True):
-    """A `box` of the frame, or the whole of it."""
+    """As much of a `box` as lies in the frame, or the whole frame."""
 
     frame: Annotated[int, Meta(ge=0, le=1 << 62)]
     longest_px: Annotated[int, Meta(ge=16, le=1920)]

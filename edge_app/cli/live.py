@@ -21,6 +21,7 @@ from edge_app.errors import SignTrackError
 from edge_app.hardware import cores
 from edge_app.hardware.machine import identify
 from edge_app.messages import DEFAULT_ENDPOINT, FrameMessage, HealthMessage, Message
+from edge_app.stages.wording import INPUT_STATES, STAGE_STATES, why_blind
 
 _VIEW_NICENESS = 10
 
@@ -43,17 +44,19 @@ def run(config: Config, source: str | None, endpoint: str | None, loop: bool, re
         serve(replace(config, camera=camera, publish=PublishConfig(endpoint or config.publish.endpoint)), Trial())
 
 
-def _condition(health: HealthMessage) -> str:
-    down = [f"{name} {stage.state}" for name, stage in health.stages.items() if stage.state != "running"]
+def _condition(health: HealthMessage, before: HealthMessage | None) -> str:
+    down = [f"{name} {STAGE_STATES[each.state]}" for name, each in health.stages.items() if each.state != "running"]
     down += [f"{name} output failing" for name, output in health.outputs.items() if not output.ok]
-    down += [f"{name} input {each.state}" for name, each in health.inputs.items() if each.state != "ok"]
+    down += [f"{name} input {INPUT_STATES[each.state]}" for name, each in health.inputs.items() if each.state != "ok"]
     if health.recording and health.recording.state == "stopped":
         down.append(f"recording stopped: {health.recording.detail}")
-    return ", ".join(["blind" if health.blind else "seeing", f"camera {health.camera.state}", *down, *health.degraded])
+    sight = f"blind ({why_blind(health, before)})" if health.blind else "seeing"
+    return ", ".join([sight, f"camera {health.camera.state}", *down, *health.degraded])
 
 
 def listen(endpoint: str | None, as_json: bool) -> None:
     narrator, condition = text.Narrator(), ""
+    health: HealthMessage | None = None
     with Subscriber(endpoint or DEFAULT_ENDPOINT) as subscriber, contextlib.suppress(KeyboardInterrupt):
         for item in subscriber:
             if not isinstance(item, Message):
@@ -64,9 +67,10 @@ def listen(endpoint: str | None, as_json: bool) -> None:
             elif as_json:
                 condition = ""
                 text.say_json({"topic": item.topic} | msgspec.structs.asdict(item))
-            elif isinstance(item, HealthMessage) and condition != _condition(item):
-                condition = _condition(item)
-                text.say(f"health: {condition}")
+            elif isinstance(item, HealthMessage):
+                told, condition, health = condition, _condition(item, health), item
+                if condition != told:
+                    text.say(f"health: {condition}")
             else:
                 narrator.tell(item)
 

@@ -1,26 +1,23 @@
-"""Pictures for `signtrack view`. A process is forked for each open page, so nothing runs while there is none."""
+"""Pictures for `signtrack view`. A process is forked for each viewer with a page open, so none runs otherwise."""
 
 from __future__ import annotations
 
-import grp
 import os
 import socket
-import struct
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 
 import cv2
 import msgspec
 
+from edge_app.bus.peers import may_see_camera
 from edge_app.bus.previews import Preview, Wanted, address_of, line_of
-from edge_app.geometry import rounded
+from edge_app.geometry import clip, rounded
 from edge_app.runtime import worker
 from edge_app.stages.stage import Context
 from edge_app.vision.findings import Findings
 
 MOST_VIEWERS = 4
-_CAMERA_GROUPS = ("video", "signtrack")
-_SO_PEERGROUPS = 59
 _MAX_QUESTION_BYTES = 256
 _IDLE_S = 10.0
 _JPEG_QUALITY = 75
@@ -31,7 +28,7 @@ def preview_of(context: Context, wanted: Wanted) -> Preview:
     ref = context.ring.find(wanted.frame)
     if ref is None:
         return Preview()
-    x, y, width, height = wanted.box or (0, 0, *ref.size)
+    x, y, width, height = clip(wanted.box or (0, 0, *ref.size), ref.size)
     width, height = max(width, 2), max(height, 2)
     scale = min(wanted.longest_px / max(width, height), 1)
     size = max(round(width * scale / 2), 1) * 2, max(round(height * scale / 2), 1) * 2
@@ -58,10 +55,6 @@ class PreviewServer:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._answering: list[BaseProcess] = []
-        self._groups = set()
-        for name in _CAMERA_GROUPS:
-            with suppress(KeyError):
-                self._groups.add(grp.getgrnam(name).gr_gid)
         self.socket = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
         self.socket.bind(address_of(context.run))
         self.socket.listen(MOST_VIEWERS)
@@ -77,12 +70,9 @@ class PreviewServer:
                 self._answering.append(worker.fork(_answer, self._context, viewer, os.getpid()))
 
     def _refusal(self, viewer: socket.socket) -> str | None:
-        _, user, group = struct.unpack("iII", viewer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
-        if user not in (0, os.geteuid()):
-            others = memoryview(viewer.getsockopt(socket.SOL_SOCKET, _SO_PEERGROUPS, 1024)).cast("I")
-            if self._groups.isdisjoint((group, *others)):
-                return "To see another user's camera, run signtrack view as a member of the video group."
-        return f"{MOST_VIEWERS} pages are showing pictures already." if len(self._answering) >= MOST_VIEWERS else None
+        if not may_see_camera(viewer):
+            return "To see another user's camera, run signtrack view as a member of the video group."
+        return f"{MOST_VIEWERS} viewers are showing pictures already." if len(self._answering) >= MOST_VIEWERS else None
 
     def close(self) -> None:
         self.socket.close()

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from edge_app.messages import CameraState, HealthMessage, StageState
 
 _AT_EACH_LEVEL = ("fewer places searched", "half as many frames searched", "a coarser search", "coarser tracking")
+_TOO_BUSY = "the computer is too busy to search the picture"
 _SHED = {
     "fewer_regions": "places left unsearched",
     "fewer_key_frames": "searches at half the rate",
@@ -35,6 +36,13 @@ STAGE_STATES: dict[StageState, str] = {
     "restarting": "is restarting",
     "crash_loop": "keeps crashing",
 }
+INPUT_STATES = {
+    "connecting": "is connecting",
+    "ok": "works",
+    "no_fix": "has no fix",
+    "silent": "is silent",
+    "disconnected": "is disconnected",
+}
 
 
 def load(shed_level: int) -> str:
@@ -53,9 +61,11 @@ def why_blind(health: HealthMessage, before: HealthMessage | None) -> str:
             return f"the {name} stage {STAGE_STATES[stage.state]}"
     if health.camera.state != "ok":
         return CAMERA_STATES[health.camera.state]
+    if health.shed_level:
+        return _TOO_BUSY
     if before is None or before.run != health.run or not before.blind:  # the two causes cannot be told apart yet
         return "no clear picture has been searched lately"
     detection = [name for name, stage in health.stages.items() if stage.role == "detection"]
     if all(health.stages[name].processed > before.stages[name].processed for name in detection):
         return "the picture is too misted, dark or featureless to show a sign"
-    return "the computer is too busy to search the picture"
+    return _TOO_BUSY

@@ -1,19 +1,13 @@
 // Draws one frame with what was found on it.
 
+import { nameOf } from "./words.js";
+
 const TRAIL_POINTS = 12;
 const canvas = document.getElementById("picture");
 const pen = canvas.getContext("2d");
 const layers = document.getElementById("layers").elements;
 const palette = getComputedStyle(document.documentElement);
 let trails = new Map();
-
-export const spaced = (name) => name.replaceAll("_", " ");
-export const jpegUrl = (base64) => `data:image/jpeg;base64,${base64}`;
-
-export function nameOf(sign) {
-  const speed = sign.value === null ? "" : ` ${sign.value} ${sign.unit ?? "(no unit)"}`;
-  return spaced(sign.kind) + speed + sign.conditions.map((condition) => `, ${spaced(condition)}`).join("");
-}
 
 function holds([left, top, width, height], [x, y, wide, high]) {
   return Math.abs(x + wide / 2 - left - width / 2) < width / 2 && Math.abs(y + high / 2 - top - height / 2) < height / 2;

@@ -1,133 +1,85 @@
-// Text from the service came from whatever was in view. It goes into text nodes and onto the canvas, never into markup.
+// The full page: the limit and why, the picture, health and the recent signs. Whatever is old says so.
 
-import { draw, jpegUrl, nameOf, spaced } from "./picture.js";
-import { follow } from "./stream.js";
+import { heldVersions, showCards, showLimitsCard } from "./cards.js";
+import { byId, element, jpegUrl, write } from "./dom.js";
+import { keepAsking } from "./glimpses.js";
+import { offerMark } from "./mark.js";
+import { draw } from "./picture.js";
+import { OLD_MS, follow } from "./stream.js";
+import { conditionsOf, speedOf } from "./words.js";
 
-const MOST_SIGNS = 24;
-const MOST_CROPS = 100;
-const UNKNOWN_BECAUSE = {
-  no_sign_yet: "No limit sign seen yet.",
-  ended: "A sign ended the last limit.",
-  expired: "The last limit is too old.",
-  blind: "Blind for too long.",
-  ambiguous: "It is not sure which limit binds this vehicle.",
-  unread_sign: "A limit sign could not be read.",
-  turned: "The vehicle has turned.",
-};
-const byId = (id) => document.getElementById(id);
-const cards = new Map();
-const crops = new Map();
-let cameraSize, decoding = false;
+const APPLIES = { true: "which binds this vehicle now", false: "which does not bind this vehicle now", null: "which may bind this vehicle" };
+const PICTURE_CHECK_MS = 250;
+const LONGEST_COUNTED_MS = 120000;
+let silence = "Connecting…", health, picture = { frame: -1 };
 
-function element(tag, children = [], className = "") {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
-}
+const seconds = (ms) => `${Math.round(ms / 1000)} s`;
 
-function trim(map, most, removed = () => {}) {
-  for (const [key, value] of [...map].slice(0, -most)) {
-    map.delete(key);
-    removed(value);
-  }
-}
-
-async function showFrame({ frame, preview }) {
-  byId("no-picture").textContent = preview.why ?? "";
-  const size = preview.jpeg ? preview.size : preview.why && cameraSize;
-  if (decoding || !size?.[0]) return;
-  decoding = true;
-  try {
-    const image = preview.jpeg && Object.assign(new Image(), { src: jpegUrl(preview.jpeg) });
-    await image?.decode();
-    draw(frame, preview.regions, image, size);
-    byId("frame").textContent = `frame ${frame.frame}, ${frame.status}`;
-  } finally {
-    decoding = false;
-  }
-}
-
-function showLimit(limit, why = limit.unlimited ? "The law sets no limit here." : (UNKNOWN_BECAUSE[limit.reason] ?? "")) {
+function showLimit({ limit, why, card }) {
   const known = limit.value !== null;
-  byId("limit-value").textContent = limit.value ?? "?";
-  byId("limit-value").className = known ? "" : "unknown";
-  byId("limit-state").textContent = known ? `${limit.value} ${limit.unit ?? "(unit unknown)"}` : "Unknown";
-  const origin = `${limit.state === "remembered" ? "Remembered; last" : "Last"} seen ${Math.round(limit.age_s)} s ago; basis: ${limit.basis}.${limit.overspeed ? " Too fast." : ""}`;
-  const conditional = limit.conditional.map((other) => ` Also ${nameOf({ ...other, kind: "limit" })}.`);
-  byId("limit-detail").textContent = (known ? origin : why) + conditional.join("");
+  write("limit-value", limit.unlimited ? "" : (limit.value ?? "?"));
+  byId("limit-value").className = known ? "" : limit.unlimited ? "unlimited" : "unknown";
+  write("limit-state", known ? speedOf(limit) : limit.unlimited ? "No limit" : "Unknown");
+  const others = limit.conditional.map((other) => `Also ${[speedOf(other), ...conditionsOf(other)].join(", ")}, ${APPLIES[other.applies]}.`);
+  write("limit-detail", [why, ...others].join(" "));
+  write("overspeed", limit.overspeed ? "Too fast" : "");
+  showLimitsCard(card);
 }
 
-function showSign(sign) {
-  const key = `${sign.run} ${sign.id}`;
-  if (!cards.has(key)) {
-    cards.set(key, { item: element("li"), image: element("img"), time: new Date().toLocaleTimeString() });
-    byId("signs").prepend(cards.get(key).item);
-    trim(cards, MOST_SIGNS, (card) => card.item.remove());
-  }
-  const card = Object.assign(cards.get(key), { track: `${sign.run} ${sign.track}` });
-  card.image.alt = nameOf(sign);
-  if (crops.has(card.track)) card.image.src = crops.get(card.track);
-  card.item.replaceChildren(
-    card.image,
-    element("strong", [nameOf(sign)]),
-    element("p", [sign.value === null ? (sign.text ?? "") : ""]),
-    element("p", [`${card.time}, ${Math.round(100 * sign.confidence)}%`], "quiet"),
-  );
+function stageItem([name, text, share, isBad]) {
+  const meter = { low: 0.7, high: 0.999, optimum: 0, value: share ?? 0, hidden: share === null, ariaLabel: `${name}, share of its budget` };
+  return element("li", [element("span", [name]), element("small", [text]), element("meter", [], meter)], { className: isBad ? "bad" : "" });
 }
 
-function showCrop(crop) {
-  const track = `${crop.run} ${crop.track}`;
-  crops.set(track, jpegUrl(crop.jpeg));
-  trim(crops, MOST_CROPS);
-  for (const card of cards.values()) if (card.track === track) card.image.src = jpegUrl(crop.jpeg);
-}
-
-function stageRow(name, stage, health) {
-  const budget = { every_frame: health.budget_ms, detection: health.key_interval_ms }[stage.role];
-  const { p50_ms: median, p99_ms: worst } = stage.times;
-  const meter = { max: 1, low: 0.7, high: 0.999, optimum: 0, value: budget ? worst / budget : 0 };
-  const notes = [stage.state !== "running" && spaced(stage.state), stage.restarts && `restarts: ${stage.restarts}`];
-  const cells = [
-    [name, ...notes.filter(Boolean)].join(", "),
-    median.toFixed(1),
-    worst.toFixed(1),
-    budget || "",
-    budget ? Object.assign(element("meter"), meter) : "",
-  ];
-  return element("tr", cells.map((cell) => element("td", [cell])), stage.state === "running" ? "" : "bad");
-}
-
-function showHealth(health) {
-  const { camera, recording, hints } = health;
-  const counts = (named) => Object.entries(named).filter(([, n]) => n).map(([name, n]) => `${n} ${spaced(name)}`).join(", ");
-  const detail = (part) => (part.detail ? ` (${part.detail})` : "");
-  const facts = [
-    ["Camera", `${camera.state}, ${camera.width}×${camera.height}${camera.state === "ok" ? "" : detail(camera)}`, camera.state !== "ok"],
-    ["Frames", counts(health.frames) || "none"],
-    ["Load", `level ${health.shed_level}; shed: ${counts(health.shed) || "nothing"}`, health.shed_level > 0],
-    ["Inference", [health.provider, ...health.degraded].join("; "), health.degraded.length > 0],
-    ...Object.entries(health.outputs).map(([name, output]) => [spaced(name), output.ok ? "ok" : `failing${detail(output)}`, !output.ok]),
-    ...Object.entries(health.inputs).map(([name, input]) => [`${name} input`, spaced(input.state) + (input.state === "ok" ? "" : detail(input)), input.state !== "ok"]),
-    recording
-      ? ["Recording", `${recording.state}${detail(recording)}; ${recording.frames} frames, ${recording.dropped_frames} dropped`, recording.state === "stopped"]
-      : ["Recording", "off"],
-    hints && ["Hints", `fresh: ${hints.fresh.join(", ") || "none"}; ${hints.stale + hints.malformed + hints.excess} dropped${detail(hints)}`],
-    ["Running for", `${Math.floor(health.uptime_s / 60)} min ${Math.floor(health.uptime_s % 60)} s`],
-  ].filter(Boolean);
-  byId("health").replaceChildren(...facts.flatMap(([name, fact, bad]) => [element("dt", [name]), element("dd", [fact], bad ? "bad" : "")]));
-  byId("stages").replaceChildren(...Object.entries(health.stages).map(([name, stage]) => stageRow(name, stage, health)));
-  byId("status").textContent = health.blind ? `Blind: signs may pass unseen (camera ${camera.state})` : "Seeing";
-  byId("status").className = health.blind ? "bad" : "";
-  document.body.className = "";
-  if (!["ok", "frozen", "black", "covered"].includes(camera.state)) byId("no-picture").textContent = `The camera is ${camera.state}.`;
-  cameraSize = [camera.width, camera.height];
+function showHealth(panel) {
+  [health, silence] = [panel, null];
+  offerMark(health.recording_run);
+  const fact = ([name, text, isBad]) => element("div", [element("dt", [name]), element("dd", [text], { className: isBad ? "bad" : "" })]);
+  byId("health").replaceChildren(...health.facts.map(fact));
+  write("left-out", health.left_out && `Left out so far: ${health.left_out}.`);
+  byId("stages").replaceChildren(...health.stages.map(stageItem));
 }
 
 function showSilence(why) {
-  document.body.className = "stale";
-  byId("status").textContent = why;
-  byId("no-picture").textContent = "";
-  showLimit({ value: null, conditional: [] }, "No word from the service.");
+  silence = why;
+  showLimit({ limit: { value: null, conditional: [] }, why: "No word from the service." });
+  showStatus(0);
 }
 
-follow("updates", { frame: showFrame, limit: showLimit, sign: showSign, crop: showCrop, health: showHealth, silence: showSilence });
+function showStatus(ageMs) {
+  const isOld = ageMs > OLD_MS;
+  const blind = health?.why_blind && `Blind: ${health.why_blind}. Signs may pass unseen.`;
+  const trouble = silence ?? (isOld ? "The link is slow: this page is out of date." : blind);
+  write("status", trouble || "Seeing");
+  byId("status").className = trouble ? "bad" : "";
+  document.body.className = silence || isOld ? "stale" : "";
+  write("limit-age", isOld && !silence ? `As it was ${seconds(ageMs)} ago` : "");
+}
+
+function showPictureAge() {
+  const ageMs = performance.now() - picture.takenAt;
+  const age = ageMs > LONGEST_COUNTED_MS ? "over 2 min" : seconds(ageMs);
+  byId("screen").classList.toggle("old", ageMs > OLD_MS);
+  write("no-picture", [picture.why, ageMs > OLD_MS && `This picture is ${age} old.`].filter(Boolean).join(" "));
+}
+
+async function showPicture({ frame, preview, age_s: ageS }, askedAt) {
+  picture.why = preview.why;
+  const size = preview.jpeg ? preview.size : preview.why && health?.camera_size;
+  if (!size?.[0]) return;
+  const image = preview.jpeg && Object.assign(new Image(), { src: jpegUrl(preview.jpeg) });
+  await image?.decode();
+  draw(frame, preview.regions, image, size);
+  picture = { frame: frame.frame, takenAt: askedAt - 1000 * ageS, why: preview.why };
+  write("frame", `frame ${frame.frame}, ${frame.status}`);
+}
+
+async function showGlimpse(glimpse, askedAt) {
+  showCards(glimpse, askedAt);
+  if (glimpse.picture) await showPicture(glimpse.picture, askedAt);
+  showPictureAge();
+}
+
+follow("updates", { limit: showLimit, health: showHealth, silence: showSilence, age: showStatus });
+keepAsking(() => ({ shown: picture.frame, cards: heldVersions() }), showGlimpse);
+setInterval(showPictureAge, PICTURE_CHECK_MS);
