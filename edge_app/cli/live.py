@@ -21,7 +21,7 @@ from edge_app.errors import SignTrackError
 from edge_app.hardware import cores
 from edge_app.hardware.machine import identify
 from edge_app.messages import DEFAULT_ENDPOINT, FrameMessage, HealthMessage, Message
-from edge_app.stages.wording import INPUT_STATES, STAGE_STATES, why_blind
+from edge_app.stages.wording import why_blind
 
 _VIEW_NICENESS = 10
 
@@ -45,9 +45,9 @@ def run(config: Config, source: str | None, endpoint: str | None, loop: bool, re
 
 
 def _condition(health: HealthMessage, before: HealthMessage | None) -> str:
-    down = [f"{name} {STAGE_STATES[each.state]}" for name, each in health.stages.items() if each.state != "running"]
+    down = [f"{name} {stage.state}" for name, stage in health.stages.items() if stage.state != "running"]
     down += [f"{name} output failing" for name, output in health.outputs.items() if not output.ok]
-    down += [f"{name} input {INPUT_STATES[each.state]}" for name, each in health.inputs.items() if each.state != "ok"]
+    down += [f"{name} input {each.state}" for name, each in health.inputs.items() if each.state != "ok"]
     if health.recording and health.recording.state == "stopped":
         down.append(f"recording stopped: {health.recording.detail}")
     sight = f"blind ({why_blind(health, before)})" if health.blind else "seeing"
