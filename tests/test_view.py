@@ -32,7 +32,8 @@ from edge_app.messages import (
 )
 from edge_app.recording.format import MOMENTS, KeptMoment
 from edge_app.recording.reading import files_of, logged_in
-from edge_app.stages.wording import why_blind
+from edge_app.stages.shedding import SHED_ORDER
+from edge_app.stages.wording import load, why_blind
 from edge_app.view.cards import MOST_LETTERING, MOST_ROAD_SIGNS, Cards
 from edge_app.view.crops import Crops
 from scripts.measure.observer import Observer
@@ -250,6 +251,13 @@ def test_a_narrow_screen_with_any_size_of_text_shows_the_limit_and_health_first_
             assert not overflowing(page) and text_px_of(page) > 0.9 * text_px
             tops = [page.locator(part).bounding_box()["y"] for part in ("#limit", "#condition", "#recent")]
             assert tops == sorted(tops) and not re.search(r"\w_\w|50472", page.inner_text("body"))
+
+
+def test_each_level_of_load_adds_its_own_words():
+    assert load(0) == "keeping up"
+    assert len(set(load(len(SHED_ORDER)).split(", "))) == len(SHED_ORDER)
+    for level, name in enumerate(SHED_ORDER, start=1):
+        assert load(level).endswith("fewer frames searched") == (name == "fewer_key_frames")
 
 
 def test_blindness_is_put_down_to_its_cause():

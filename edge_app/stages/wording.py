@@ -5,8 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from edge_app.messages import CameraState, HealthMessage, StageState
+from edge_app.stages.shedding import SHED_ORDER
 
-_AT_EACH_LEVEL = ("fewer places searched", "half as many frames searched", "a coarser search", "coarser tracking")
+_GIVEN_UP = {
+    "fewer_regions": "fewer places searched",
+    "fewer_key_frames": "fewer frames searched",
+    "smaller_roi_input": "a coarser search",
+    "fewer_particles": "coarser tracking",
+}
 _TOO_BUSY = "the computer is too busy to search the picture"
 _SHED = {
     "fewer_regions": "places left unsearched",
@@ -46,7 +52,8 @@ INPUT_STATES = {
 
 
 def load(shed_level: int) -> str:
-    return f"overloaded: {', '.join(_AT_EACH_LEVEL[:shed_level])}" if shed_level else "keeping up"
+    given_up = ", ".join(_GIVEN_UP[name] for name in SHED_ORDER[:shed_level])
+    return f"overloaded: {given_up}" if given_up else "keeping up"
 
 
 def shed_work(counts: Mapping[str, int]) -> str:
