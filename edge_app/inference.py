@@ -69,6 +69,10 @@ class Model:
         return str(self._session.get_modelmeta().description)
 
     @property
+    def metadata(self) -> dict[str, str]:
+        return dict(self._session.get_modelmeta().custom_metadata_map)
+
+    @property
     def input_shape(self) -> list[int | str | None]:
         return list(self._session.get_inputs()[0].shape)
 

@@ -155,6 +155,23 @@ def test_a_users_recogniser_spells_with_its_own_characters(paddle_folder):
     assert word.text == "东西"
 
 
+def test_a_recogniser_with_its_characters_in_its_metadata_loads_as_it_comes(paddle_folder):
+    model = onnx.load(paddle_folder / "rec.onnx")
+    helper.set_model_props(model, {"character": "Ж\nЯ"})
+    onnx.save(model, paddle_folder / "rec.onnx")
+    (paddle_folder / "keys.txt").rename(paddle_folder / "LICENSE.txt")
+    pixels = np.zeros((40, 160, 3), np.uint8)
+    pixels[:, :80, 2] = pixels[:, 80:, 0] = 255
+    (word,) = PaddleReader(paddle_folder, 1).read(Picture.from_bgr(pixels), WordRegion((10, 5, 140, 30), 0.9))
+    assert word.text == "ЖЯ"
+
+
+def test_a_recogniser_without_characters_is_refused(paddle_folder):
+    (paddle_folder / "keys.txt").unlink()
+    with pytest.raises(SignTrackError, match=r"no characters in its metadata, and no \.txt list"):
+        PaddleReader(paddle_folder, 1)
+
+
 def test_a_character_list_of_the_wrong_length_is_refused(paddle_folder):
     (paddle_folder / "keys.txt").write_text("\n".join("abcdefg"))
     with pytest.raises(SignTrackError, match=r"lists 7 characters, but rec\.onnx has 4 outputs"):

@@ -15,29 +15,45 @@ from edge_app.picture import Picture
 from edge_app.reading.ctc import Beliefs, Decoder
 from edge_app.reading.reader import Reader
 
+_METADATA_KEY = "character"
+"""Where RapidOCR's exports keep their list."""
+
+
+def _only(folder: Path, pattern: str) -> Path:
+    paths = sorted(folder.glob(pattern))
+    if len(paths) != 1:
+        raise SignTrackError(f"recogniser {folder}: must be a folder with one {pattern[1:]} file, and has {len(paths)}")
+    return paths[0]
+
+
+def _character_list(model: Model, path: Path) -> tuple[str, str]:
+    """The model's own list, or else the one beside it; and what to call it."""
+    if _METADATA_KEY in model.metadata:
+        return model.metadata[_METADATA_KEY], f"the metadata of {path}"
+    if not any(path.parent.glob("*.txt")):
+        raise SignTrackError(f"recogniser {path}: it has no characters in its metadata, and no .txt list beside it")
+    listing = _only(path.parent, "*.txt")
+    try:
+        return listing.read_text("utf-8-sig"), str(listing)
+    except (OSError, UnicodeDecodeError) as error:
+        raise SignTrackError(f"character list {listing}: {error}") from error
+
 
 class PaddleReader(Reader):
-    """A folder with one PP-OCR recogniser (`.onnx`) and its character list (`.txt`, one to a line)."""
+    """A folder with one PP-OCR recogniser (`.onnx`). Its characters are listed one to a line."""
 
     _HEIGHT_PX, _MAX_WIDTH_PX = 48, 960
 
     def __init__(self, folder: Path, threads: int, legends: Collection[str] = ()) -> None:
-        models, lists = sorted(folder.glob("*.onnx")), sorted(folder.glob("*.txt"))
-        if len(models) != 1 or len(lists) != 1:
-            raise SignTrackError(
-                f"recogniser {folder}: needs one .onnx and one .txt file, has {len(models)} and {len(lists)}"
-            )
-        try:
-            characters = lists[0].read_text("utf-8-sig").strip("\n").split("\n")
-        except (OSError, UnicodeDecodeError) as error:
-            raise SignTrackError(f"character list {lists[0]}: {error}") from error
-        super().__init__(Model(models[0], threads), Decoder([*characters, " "], legends))
+        path = _only(folder, "*.onnx")
+        model = Model(path, threads)
+        listing, source = _character_list(model, path)
+        characters = listing.replace("\r\n", "\n").strip("\n").split("\n")
+        super().__init__(model, Decoder([*characters, " "], legends))
         blank = Picture.from_bgr(np.zeros((2, 2, 3), np.uint8))
         classes = self._run(blank, (0, 0, 4, 2), 0.0).shape[1]
         if classes - len(characters) not in (1, 2):  # the blank, and in most models a space
-            raise SignTrackError(
-                f"{lists[0]} lists {len(characters)} characters, but {models[0].name} has {classes} outputs"
-            )
+            raise SignTrackError(f"{source} lists {len(characters)} characters, but {path.name} has {classes} outputs")
 
     def _run(self, picture: Picture, box: Box, slope: float) -> Beliefs:
         *_, fixed_height, fixed_width = self.model.input_shape
