@@ -33,6 +33,7 @@ LimitRule = Literal[
     "unread_sign", "several_limits", "uncertain_limit", "new_limit", "end_of_limit", "conditional_limit",
     "distance_reached", "expiry", "turned", "border", "moved", "blind", "law",
 ]  # fmt: skip
+Side = Literal["left", "right", "overhead"]
 Arrow = Literal["left", "up_left", "up", "up_right", "right", "down_right", "down", "down_left"]
 
 
@@ -111,7 +112,7 @@ class Place(Position, frozen=True):
     """Where a sign stands. `facing_deg` is the way its face looks, clockwise from north."""
 
     error_m: float
-    side: Literal["left", "right", "overhead"]
+    side: Side
     facing_deg: float
 
 
@@ -191,6 +192,7 @@ class SignMessage(Message, frozen=True, kw_only=True):
     distance_m: float | None = None
     distance_error_m: float | None = None
     place: Place | None = None
+    other_places: list[Place] = []
     utc_s: float | None = None
 
 

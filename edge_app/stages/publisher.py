@@ -9,6 +9,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from edge_app.bus.outputs import Outputs
+from edge_app.locating.calibration import load_lens
+from edge_app.locating.survey import Survey
 from edge_app.messages import FrameMessage, HealthMessage, LimitMessage, Message, Position, SignMessage
 from edge_app.signs.passing import SignLog
 from edge_app.stages.deadlines import FrameAnswers
@@ -49,12 +51,19 @@ class PublisherStage(Stage):
         self._limit_due_ns = self._health_due_ns = self._restarts = 0
         self._limit, self._hints = LimitMessage(state="unknown"), Hints()
         self._ending: tuple[int, Ended] | None = None
+        self._survey = Survey(load_lens(self.config.camera.fov_deg))
         self.wake_ns = 0
+
+    @property
+    def in_view(self) -> list[SignMessage]:
+        """What each sign's next event would say."""
+        return [passing.event("changed") for passing in self._ledger.signs.in_view]
 
     def handle(self, message: Topic, now_ns: int) -> Outgoing:
         self._begin(now_ns)
         if isinstance(message, Hints):
             self._hints = message
+            self._survey.hear(message.time_ns, message.speed_mps, message.yaw_rate_dps, message.position, message.utc_s)
             self._journey.travel(message.at(now_ns), now_ns, self.config)
             return ()
         frames: list[FrameMessage] = []
@@ -65,6 +74,7 @@ class PublisherStage(Stage):
             self.report.count_shed("stale_messages")
         elif isinstance(message, Captured):
             ref = message.ref
+            self._survey.size = ref.size
             self._answers.expect(ref, now_ns)
             self._journey.sight.captured(message.camera, ref.capture_ns, follows_another=ref.frame > ref.scene)
         elif isinstance(message, Tracks):
@@ -94,6 +104,7 @@ class PublisherStage(Stage):
 
     def _take_in(self, tracks: Tracks, now_ns: int) -> list[SignMessage]:
         ledger, ref = self._ledger, tracks.ref
+        self._survey.size = ref.size
         if tracks.examined and tracks.examined.frame != self._answers.examined:
             self._journey.sight.examined(tracks.examined.capture_ns, tracks.examined_was_usable, now_ns)
             self._governor.key_frame_examined(ref.capture_ns - tracks.examined.capture_ns)
@@ -102,7 +113,8 @@ class PublisherStage(Stage):
         for passing in ledger.signs.in_view:
             if position and passing.frame == ref.frame:
                 ledger.positions[passing.id] = position
-        self._journey.roadside.see(tracks.sightings, ledger.signs.ids_by_track(), tracks.signs)
+        self._survey.ids_by_track = ids_by_track = ledger.signs.ids_by_track()
+        self._journey.roadside.see(tracks.sightings, ids_by_track, tracks.signs)
         self._journey.steer(tracks.steering)
         return events
 
@@ -114,7 +126,7 @@ class PublisherStage(Stage):
         events += ledger.signs.expire(now_ns, everything=finished)
         messages = [
             *self._limit_news(now_ns),
-            *(replace(frame, blind=blind) for frame in frames),
+            *(replace(self._survey.locate(frame), blind=blind) for frame in frames),
             *map(self._placed, events),
         ]
         for_stages: list[Topic] = []
@@ -157,9 +169,8 @@ class PublisherStage(Stage):
 
     def _placed(self, event: SignMessage) -> SignMessage:
         positions = self._ledger.positions
-        return replace(
-            event, position=positions.pop(event.id, None) if event.event == "left" else positions.get(event.id)
-        )
+        position = positions.pop(event.id, None) if event.event == "left" else positions.get(event.id)
+        return replace(self._survey.place(event), position=position)
 
     def _limit_news(self, now_ns: int) -> list[Message]:
         limit = self._journey.limit(self._hints.at(now_ns), now_ns, self.config, self._binder)

@@ -1,0 +1,1 @@
+"""Where words and signs are: from the camera, and on the earth."""
