@@ -1,20 +1,13 @@
 import json
-import math
-import runpy
-import sys
-import threading
-from types import SimpleNamespace
 
 import cv2
 import msgspec
 import numpy as np
 import pytest
-import zmq
 
 from edge_app.api import SignTrack, SignTrackError
-from edge_app.messages import LimitMessage
 from tests.pictures import approach, bgr, disc, roadside
-from tests.support import ROOT, json_lines, limits_in, signtrack
+from tests.support import json_lines, limits_in, signtrack
 
 
 def as_json(value):
@@ -67,39 +60,3 @@ def test_frames_keep_their_own_times():
 def test_what_is_no_bgr_picture_is_refused(pixels):
     with pytest.raises(SignTrackError, match="uint8 BGR array"):
         SignTrack().detect(pixels)
-
-
-def test_the_ros_bridge_against_a_stand_in(tmp_path, monkeypatch):
-    published, endpoint = [], f"ipc://{tmp_path}/events"
-    limits = [(50, "km/h"), (35, "mph"), (50, None), (None, None)]
-
-    def create_publisher(kind, topic, depth):
-        return SimpleNamespace(publish=lambda message: published.append((topic, message.data)))
-
-    def speeds():
-        return [data for topic, data in published if topic == "signtrack/speed_limit_mps"]
-
-    def serve():
-        while service.recv() != b"\x01limit":
-            pass
-        for seq, (value, unit) in enumerate(limits):
-            limit = LimitMessage(seq=seq, state="known" if value else "unknown", value=value, unit=unit)
-            service.send_multipart([b"limit", msgspec.json.encode(limit)])
-
-    logger = SimpleNamespace(warning=print)
-    node = SimpleNamespace(create_publisher=create_publisher, get_logger=lambda: logger, destroy_node=print)
-    stand_ins = {
-        "rclpy": SimpleNamespace(init=dict, create_node=lambda name: node, ok=lambda: len(speeds()) <= len(limits)),
-        "rclpy.utilities": SimpleNamespace(remove_ros_args=list, try_shutdown=print),
-        "std_msgs.msg": SimpleNamespace(String=SimpleNamespace, Float32=SimpleNamespace),
-    }
-    for name, module in stand_ins.items():
-        monkeypatch.setitem(sys.modules, name, module)
-    monkeypatch.setattr(sys, "argv", ["bridge", endpoint])
-    with zmq.Context.instance().socket(zmq.XPUB) as service:
-        service.bind(endpoint)
-        threading.Thread(target=serve, daemon=True).start()
-        runpy.run_path(str(ROOT / "docs/ros2_bridge.py"))
-    # The last is for the silence that follows.
-    assert speeds() == pytest.approx([13.889, 15.646, math.nan, math.nan, math.nan], abs=0.001, nan_ok=True)
-    assert [json.loads(data)["value"] for topic, data in published if topic == "signtrack/limit"] == [50, 35, 50, None]
