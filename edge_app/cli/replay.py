@@ -20,11 +20,14 @@ from edge_app.config import Config
 from edge_app.drawing.outputs import ANNOTATED_VIDEO, VIDEO_SUFFIXES, output_paths
 from edge_app.errors import SignTrackError
 from edge_app.fleet import store
+from edge_app.fleet.crops import Cropping
 from edge_app.fleet.drives import find_drives
-from edge_app.fleet.inventory import Entry, InventoryBuilder
+from edge_app.fleet.inventory import Entry, InventoryBuilder, Listing
 from edge_app.fleet.inventory_files import JsonLinesWriter, writer_for
 from edge_app.fleet.job import Job, Keeping, Outcome, work
+from edge_app.fleet.merging import Merger
 from edge_app.hardware.profiles import Timing
+from edge_app.locating.calibration import load_lens
 from edge_app.messages import FrameMessage, LimitMessage, Message
 from edge_app.output_file import blaming, check_apart, replacing
 from edge_app.runtime.excerpt import WHOLE, Span, TimedFrame
@@ -41,20 +44,28 @@ class Options(NamedTuple):
     work_dir: Path | None
     cluster: str | None
     span: Span = WHOLE
+    merge: bool = False
+    lettering: bool = False
+    crops: Path | None = None
+
+    @property
+    def listing(self) -> Listing:
+        return Listing(lettering=self.lettering, crops=self.crops is not None, twins=self.merge)
 
 
 class _Report:
     """Prints the drives' messages, one drive after another, and lists their signs."""
 
-    def __init__(self, as_json: bool, inventories: dict[Path, JsonLinesWriter]) -> None:
-        self._as_json, self._inventories = as_json, inventories
+    def __init__(self, options: Options, inventories: dict[Path, JsonLinesWriter]) -> None:
+        self._as_json, self._listing, self._inventories = options.as_json, options.listing, inventories
+        self._merger = Merger() if options.merge else None
         self.failed = self.answered = False
-        self.unplaced = 0
+        self.unplaced = self.unmerged = 0
         self._unwritten: SignTrackError | None = None
 
     def begin(self, drive: str) -> None:
         self._name, self._limit = text.shown(drive), LimitMessage(state="unknown")
-        self._narrator, self._inventory = text.Narrator(), InventoryBuilder(self._name)
+        self._narrator, self._inventory = text.Narrator(), InventoryBuilder(self._name, self._listing)
         self._is_named, self._date = False, ""
 
     def tell(self, message: Message) -> None:
@@ -83,6 +94,12 @@ class _Report:
             if outcome.messages:
                 outcome.messages.unlink(missing_ok=True)
 
+    def finish(self) -> None:
+        for entry in self._merger.finish() if self._merger else ():
+            self._write(entry)
+        if self._unwritten:
+            raise self._unwritten
+
     def _narrate(self, message: Message) -> None:
         if not self._is_named:
             self._is_named = True
@@ -96,6 +113,13 @@ class _Report:
 
     def _list(self, entry: Entry) -> None:
         self.unplaced += entry.latitude is None
+        if self._merger:
+            self.unmerged += entry.error_m is None
+            self._merger.add(entry)
+        else:
+            self._write(entry)
+
+    def _write(self, entry: Entry) -> None:
         for path, writer in self._inventories.items():
             try:
                 with blaming(path):
@@ -158,30 +182,40 @@ def _work_folder(options: Options, stack: ExitStack) -> Path:
         return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="signtrack-")))  # a user with no home
 
 
-def _job(drive: str, video: Path | None, config: Config, timing: Timing, keeping: Keeping | None, span: Span) -> Job:
+def _prepare_crops(folder: Path) -> None:
+    with blaming(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+
+
+def _job(drive: str, video: Path | None, config: Config, timing: Timing, keeping: Keeping | None, how: Options) -> Job:
+    cropping = Cropping(how.crops.absolute(), text.shown(drive), how.listing) if how.crops else None
     camera = replace(config.camera, source=drive, loop=False)
-    return Job(replace(config, camera=camera), timing, video and video.absolute(), keeping, span)
+    return Job(replace(config, camera=camera), timing, video and video.absolute(), keeping, how.span, cropping)
 
 
 def replay(names: Sequence[str], config: Config, timing: Timing, options: Options) -> int:
+    if options.merge and not options.inventories:
+        raise SignTrackError("--merge needs --inventory")
+    load_lens(config.camera.fov_deg)  # a bad calibration is one fault, and not one for each drive
     drives = find_drives(names)
     is_a_fleet = drives != list(names) or options.resume or options.cluster is not None
     formats = {path: writer_for(path) for path in options.inventories}
     videos = output_paths(options.annotate, drives, VIDEO_SUFFIXES, ANNOTATED_VIDEO) if options.annotate else []
     check_apart([*videos, *formats], map(Path, drives))
+    if options.crops:
+        _prepare_crops(options.crops)
     processes, config = _share_cores(config, len(drives), options)
     with ExitStack() as stack:
         keeping = None
         if is_a_fleet or len(drives) > 1 or options.work_dir:
             keeping = Keeping(_work_folder(options, stack), store.settings_digest(config, timing), options.resume)
-        jobs = [
-            _job(drive, video, config, timing, keeping, options.span) for drive, video in zip_longest(drives, videos)
-        ]
+        jobs = [_job(drive, video, config, timing, keeping, options) for drive, video in zip_longest(drives, videos)]
         partials, writers = {}, {}
         for path, writer in formats.items():
             partials[path] = stack.enter_context(replacing(path))
             writers[path] = writer(stack.enter_context(partials[path].open("w", encoding=writer.encoding, newline="")))
-        report = _Report(options.as_json, writers)
+        report = _Report(options, writers)
         progress = _Progress(drives, is_a_fleet or (len(drives) > 1 and sys.stderr.isatty()))
         if options.cluster is not None:
             from edge_app.fleet.cluster import on_cluster
@@ -193,6 +227,9 @@ def replay(names: Sequence[str], config: Config, timing: Timing, options: Option
             _elsewhere(drives, in_processes(jobs, processes), report, progress)
         else:
             _here(drives, jobs, report, progress)
+        report.finish()
+        if report.unmerged:
+            text.note(f"{report.unmerged} sightings have no place of their own, so each is listed unmerged")
         for path, inventory in writers.items():
             inventory.end()
             if not report.answered:  # a mistyped name must not empty an older inventory

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from edge_app.errors import SignTrackError
-from edge_app.fleet.inventory import Entry
+from edge_app.fleet.inventory import Entry, Listing
 from edge_app.geometry import iou
 from edge_app.signs.sameness import gist
 
@@ -82,7 +82,19 @@ def _compare(source: str, a: Sequence[Entry], b: Sequence[Entry], of_stills: boo
     return [change for _, change in sorted(changes, key=lambda pair: (pair[0].confirmed_frame, pair[0].id))]
 
 
+def _lacks_lettering(output: Output) -> bool:
+    return any(sign.listing == "road_signs" for signs in output.signs.values() for sign in signs)
+
+
+def _road_signs(output: Output) -> Output:
+    is_listed = Listing(lettering=False).includes
+    return output._replace(signs={name: list(filter(is_listed, signs)) for name, signs in output.signs.items()})
+
+
 def changes_between(a: Output, b: Output) -> Iterator[Change]:
+    """Lettering that one side was never asked to list has not been removed."""
+    if _lacks_lettering(a) or _lacks_lettering(b):
+        a, b = _road_signs(a), _road_signs(b)
     if {a.of_stills, b.of_stills} == {True, False}:
         raise SignTrackError("one output is of stills and the other of a drive, so they cannot be compared")
     partners = _partners(list(a.signs), list(b.signs))

@@ -8,6 +8,7 @@ from pathlib import Path
 from edge_app.camera.files import DRIVE_SUFFIXES, by_number
 from edge_app.camera.stills import SUFFIXES
 from edge_app.drawing.outputs import ANNOTATED_VIDEO
+from edge_app.fleet.inventory import CROP_NAME
 from edge_app.recording.format import numbered_files
 
 
@@ -27,7 +28,8 @@ def _drives_in(folder: Path, searched: set[Path]) -> Iterator[Path]:
         return
     files = [path for path in paths if path not in folders and not path.stem.endswith(Path(ANNOTATED_VIDEO).stem)]
     videos = {path for path in files if path.suffix.lower() in DRIVE_SUFFIXES} - recorded
-    if recorded or sum(path.suffix.lower() in SUFFIXES for path in files) > len(videos):  # else they are thumbnails
+    images = [path for path in files if path.suffix.lower() in SUFFIXES and not CROP_NAME.fullmatch(path.name)]
+    if recorded or len(images) > len(videos):  # else they are thumbnails
         yield folder
     for path in paths:
         if path in videos:

@@ -7,17 +7,48 @@ import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import ClassVar, TextIO
+from typing import Any, ClassVar, TextIO
 
 import msgspec
 
 from edge_app.errors import SignTrackError
 from edge_app.fleet.inventory import Entry
+from edge_app.messages import Direction, Measure
 
 _FORMULA_START = re.compile(r"(?:^|(?<=[\r\n;]))(?=\s*[=+\-@]|')")
 """Also after a line break or semicolon, where a spreadsheet that expects semicolons starts a cell."""
 _GUARD = re.compile(r"(?:^|(?<=[\r\n;]))'")
-_LISTS = ("conditions", "earlier_values", "box")
+_TEXTS = {"drive", "text", "conditions", "directions", "osm", "crop"}
+"""The columns in which a comma is not a decimal mark."""
+_SEPARATOR = " | "
+_NEXT_DIRECTION = re.compile(r" \| (?=(?:up|down|left|right)\w*: )")
+
+
+def _as_text(value: object) -> str:
+    match value:
+        case Measure():
+            return f"{value.value:g} {value.unit}"
+        case Direction():
+            return f"{value.arrow}: {value.text}"
+        case dict():
+            return _SEPARATOR.join(f"{key}={each}" for key, each in value.items())
+        case list() | tuple():
+            return _SEPARATOR.join(map(_as_text, value))
+    return str(value)
+
+
+def _from_text(name: str, cell: str) -> object:
+    match name:
+        case "conditions" | "earlier_values" | "box":
+            return cell.split(_SEPARATOR)
+        case "measure":
+            return dict(zip(("value", "unit"), cell.split(), strict=False))
+        case "directions":
+            parts = _NEXT_DIRECTION.split(cell)
+            return [dict(zip(("arrow", "text"), part.split(": ", 1), strict=False)) for part in parts]
+        case "osm":
+            return dict(part.partition("=")[::2] for part in cell.split(_SEPARATOR))
+    return cell
 
 
 class JsonLinesWriter:
@@ -49,23 +80,24 @@ class CsvWriter(JsonLinesWriter):
 
     @staticmethod
     def _cell(value: object) -> object:
-        if isinstance(value, list | tuple):
-            value = " | ".join(map(str, value))
-        return _FORMULA_START.sub("'", value) if isinstance(value, str) else value
+        return value if isinstance(value, int | float | None) else _FORMULA_START.sub("'", _as_text(value))
 
 
 class GeoJsonWriter(JsonLinesWriter):
-    """A sign without a position has a null geometry, as RFC 7946 provides."""
+    """A sign without a position has a null geometry, as RFC 7946 provides.
+
+    Features are numbered, or GDAL would take the property `id` for their key, and that repeats in each drive.
+    """
 
     def begin(self) -> None:
         self.file.write('{"type":"FeatureCollection","features":[')
-        self._separator = "\n"
+        self._count = 0
 
     def add(self, entry: Entry) -> None:
         point = None if entry.latitude is None else {"type": "Point", "coordinates": [entry.longitude, entry.latitude]}
-        feature = {"type": "Feature", "geometry": point, "properties": entry}
-        self.file.write(self._separator + msgspec.json.encode(feature).decode())
-        self._separator = ",\n"
+        feature = {"type": "Feature", "id": self._count + 1, "geometry": point, "properties": entry}
+        self.file.write((",\n" if self._count else "\n") + msgspec.json.encode(feature).decode())
+        self._count += 1
 
     def end(self) -> None:
         self.file.write("\n]}\n")
@@ -89,14 +121,14 @@ def csv_entries(header: str, lines: Iterator[str]) -> Iterator[Entry]:
     delimiter = max(",;\t", key=header.count)
     for row in csv.DictReader(itertools.chain([header], lines), delimiter=delimiter):
         cells = {name: _GUARD.sub("", cell) for name, cell in row.items() if name and cell}
-        for name in cells.keys() - {"drive", "text", "conditions"}:
+        for name in cells.keys() - _TEXTS:
             cells[name] = cells[name].replace(",", ".")
-        lists = {name: cells[name].split(" | ") for name in _LISTS if name in cells}
-        yield msgspec.convert(cells | lists, Entry, strict=False)
+        yield msgspec.convert({name: _from_text(name, cell) for name, cell in cells.items()}, Entry, strict=False)
 
 
 class _Feature(msgspec.Struct):
-    properties: Entry
+    properties: dict[str, Any]
+    id: int | str | None = None
 
 
 class _FeatureCollection(msgspec.Struct):
@@ -104,4 +136,6 @@ class _FeatureCollection(msgspec.Struct):
 
 
 def geojson_entries(document: str) -> list[Entry]:
-    return [feature.properties for feature in msgspec.json.decode(document, type=_FeatureCollection).features]
+    """Also as GDAL saves it again, with the property `id` moved up to its feature."""
+    features = msgspec.json.decode(document, type=_FeatureCollection).features
+    return [msgspec.convert({"id": feature.id} | feature.properties, Entry) for feature in features]

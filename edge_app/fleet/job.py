@@ -13,6 +13,7 @@ from edge_app.config import Config
 from edge_app.drawing.video import annotated_video
 from edge_app.errors import SignTrackError
 from edge_app.fleet import store
+from edge_app.fleet.crops import CroppedExcerpt, Cropping
 from edge_app.hardware.profiles import Timing
 from edge_app.messages import HealthMessage, LimitMessage, Message
 from edge_app.output_file import blaming
@@ -37,6 +38,7 @@ class Job(NamedTuple):
     video: Path | None = None
     keeping: Keeping | None = None
     span: Span = WHOLE
+    cropping: Cropping | None = None
 
 
 class Outcome(NamedTuple):
@@ -58,7 +60,8 @@ def _play(job: Job, *listeners: Listener) -> str | None:
     """Returns the fault that ended the drive early, so that what came before it is kept."""
     with ExitStack() as stack:
         video = job.video and stack.enter_context(annotated_video(job.video, job.config.models.threads))
-        playing, limit = Excerpt(job.config, job.timing, job.span), LimitMessage(state="unknown")
+        drive, limit = (job.config, job.timing, job.span), LimitMessage(state="unknown")
+        playing = CroppedExcerpt(*drive, job.cropping) if job.cropping else Excerpt(*drive)
         try:
             for message in playing:
                 if isinstance(message, LimitMessage):
@@ -72,13 +75,17 @@ def _play(job: Job, *listeners: Listener) -> str | None:
     return None
 
 
+def _is_done(job: Job, messages: Path) -> bool:
+    return store.is_whole(messages) and (job.cropping is None or job.cropping.is_done(store.messages_in(messages)))
+
+
 def _play_and_keep(job: Job, keeping: Keeping, *listeners: Listener) -> Outcome:
     drive = Path(job.config.camera.source)
     if store.settings_digest(job.config, job.timing) != keeping.settings:
         raise SignTrackError(f"{drive}: its worker has other models, rules or versions than this run began with")
     digest = store.drive_digest(drive, keeping.settings, job.span)
     with blaming(keeping.folder):
-        if keeping.resume and store.is_whole(done := store.finished_path(keeping.folder, digest, job.video)):
+        if keeping.resume and _is_done(job, done := store.finished_path(keeping.folder, digest, job.video)):
             done.touch()
             return Outcome(done, skipped=True)
         partial = store.unfinished_path(keeping.folder)

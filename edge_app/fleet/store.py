@@ -80,8 +80,12 @@ def settings_digest(config: Config, timing: Timing) -> str:
     models = config.models
     files = sorted(models.location.glob("*.onnx"))
     files += [Path(name) for name in (models.recogniser, *config.signs.rules, *config.signs.law) if name]
+    camera = replace(config.camera, source="")
+    if isinstance(camera.fov_deg, str):
+        files.append(Path(camera.fov_deg))
+        camera = replace(camera, fov_deg="")
     placeless = ModelsConfig("", int8=models.int8)
-    plain = replace(config, camera=replace(config.camera, source=""), models=placeless, signs=SignsConfig())
+    plain = replace(config, camera=camera, models=placeless, signs=SignsConfig())
     try:
         return _digest(_program(), _checksums(files), plain, timing)
     except OSError as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from edge_app.camera.feed import check_source
 from edge_app.camera.take import Take
@@ -13,13 +13,15 @@ from edge_app.errors import SignTrackError
 from edge_app.hardware.profiles import AS_IT_IS, Timing
 from edge_app.memory.ring import FrameRing
 from edge_app.memory.state import SharedState
-from edge_app.messages import FrameMessage, Message
+from edge_app.messages import FrameMessage, Message, SignMessage
 from edge_app.picture import Picture
 from edge_app.recording.reading import with_recorded_region
+from edge_app.runtime.best_views import BestViews
 from edge_app.runtime.mailbox import Mailbox
 from edge_app.signs.restart import Memory
 from edge_app.stages import table
-from edge_app.stages.stage import Context
+from edge_app.stages.publisher import PublisherStage
+from edge_app.stages.stage import Context, Outgoing
 from edge_app.stages.topics import Topic
 from edge_app.stages.vehicle_state import track_of
 from edge_app.vehicle.track import Track
@@ -29,10 +31,20 @@ class Replay(Iterator[Message]):
     """The messages of a replay, made as they are asked for."""
 
     def __init__(self, context: Context, timing: Timing) -> None:
-        self._ring, self._messages = context.ring, _drive(context, timing)
+        self._ring, self._messages = context.ring, _drive(context, timing, self._note)
+        self._best_views: BestViews | None = None
 
     def __next__(self) -> Message:
         return next(self._messages)
+
+    def keep_best_views(self) -> BestViews:
+        """From now on. A sign's can be asked for until the message after its `left` event."""
+        self._best_views = BestViews(self._ring)
+        return self._best_views
+
+    def _note(self, publisher: PublisherStage, outgoing: Outgoing) -> None:
+        if self._best_views:
+            self._best_views.keep([*publisher.in_view, *(each for each in outgoing if isinstance(each, SignMessage))])
 
     def picture(self, message: FrameMessage) -> Picture:
         """A copy of the upright, masked picture that `message` answers. Ask before taking many more messages."""
@@ -63,7 +75,7 @@ def replay(
     return Replay(context, timing)
 
 
-def _drive(context: Context, timing: Timing) -> Iterator[Message]:
+def _drive(context: Context, timing: Timing, note: Callable[[PublisherStage, Outgoing], None]) -> Iterator[Message]:
     stages = {spec: spec.build(context) for spec in table.STAGES}
     mailboxes = {spec: Mailbox(spec, stage.report) for spec, stage in stages.items()}
     free_ns, order = dict.fromkeys(stages, 0), itertools.count()
@@ -83,6 +95,8 @@ def _drive(context: Context, timing: Timing) -> Iterator[Message]:
             continue
         now_ns, stage = int(next_turn_ns(spec)), stages[spec]
         outgoing = stage.handle(mailboxes[spec].take(), now_ns) if mailboxes[spec] else stage.tick(now_ns)
+        if isinstance(stage, PublisherStage):
+            note(stage, outgoing)
         work_ns = int(spec.delay_ms * timing.slowdown_of(spec.name) * 1e6) if outgoing else 0
         free_ns[spec] = now_ns + work_ns
         for message in outgoing:

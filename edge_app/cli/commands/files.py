@@ -65,6 +65,15 @@ def replay(
             metavar="FILE", readable=False, help="List the signs in a .csv, .jsonl or .geojson file; repeatable."
         ),
     ] = None,
+    merge: Annotated[
+        bool, typer.Option("--merge", help="List each physical sign once, however many drives passed it.")
+    ] = False,
+    lettering: Annotated[
+        bool, typer.Option("--lettering", help="List shop signs and other text too, and not only road signs.")
+    ] = False,
+    crops: Annotated[
+        Path | None, typer.Option(metavar="DIR", readable=False, help="Save a JPEG of each listed sign here.")
+    ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Reuse drives finished with the same settings.")] = False,
     work_dir: Annotated[
         Path | None,
@@ -82,7 +91,9 @@ def replay(
     settings, timing = configure_replay(config, region, hw)
     settings = with_vehicle(settings, vehicle, track_offset)
     span = Span.parse(start, end)
-    options = command.Options(as_json, threads, annotate, inventory or [], resume, work_dir, cluster or None, span)
+    options = command.Options(
+        as_json, threads, annotate, inventory or [], resume, work_dir, cluster or None, span, merge, lettering, crops
+    )
     raise typer.Exit(command.replay(videos, with_detector(settings, detector), timing, options))
 
 
