@@ -142,6 +142,7 @@ class Rangefinder:
         self.distance_m: float | None = None
         self.error_m = self.bearing = 0.0
         self.last_whole: Box | None = None
+        self._closed_m = 0.0
         self._begin(None)
 
     def see(self, box: Box, sight: Sight, step: Step | None, standard: Height | None) -> None:
