@@ -123,6 +123,13 @@ def test_a_long_wait_at_a_sign_and_a_turn_after_it_leave_its_place_alone():
     assert event.place.facing_deg == pytest.approx(270, abs=10)
 
 
+@pytest.mark.parametrize(("left_m", "time_s", "places"), [(-0.5, 6, 2), (-3, 7.5, 2), (-3.6, 6, 1), (-3, 6.15, 1)])
+def test_two_tracks_of_one_sign_are_two_panels_only_if_clearly_apart(left_m, time_s, places):
+    ride = Ride.straight(14, 9, heading=1)
+    (event,) = passed(ride, [ride.post(6, -3), ride.post(time_s, left_m)])
+    assert 1 + len(event.other_places) == places
+
+
 def test_a_sign_posted_on_both_sides_has_both_places():
     ride = Ride.straight(14, 8)
     (event,) = passed(ride, [ride.post(6, 6), ride.post(6, -3)])

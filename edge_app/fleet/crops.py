@@ -45,6 +45,6 @@ class CroppedExcerpt(Excerpt):
     def __next__(self) -> Message:
         message = super().__next__()
         path = self._cropping.path_for(message)
-        if path and isinstance(message, SignMessage) and (picture := self._views.picture(message.id)):
+        if path and isinstance(message, SignMessage) and (picture := self._views.picture(message)):
             write_whole(path, cv2.imencode(".jpg", picture.to_bgr(), [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes())
         return message

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from edge_app.earth import displaced, metres_between
+from edge_app.earth import displaced, offset_m
 from edge_app.geometry import covered
 from edge_app.locating.lens import Lens
 from edge_app.locating.ranging import Rangefinder, is_whole, standard_height
@@ -25,7 +25,7 @@ _ON_A_SIGN = 0.7
 """The share of a word that lies in its sign's box."""
 _KEPT_NS = 15_000_000_000
 """After a track was last seen. Its sign's event may go on with another track."""
-_LEAST_APART_M, _APART_ERRORS = 2.0, 4.0
+_LEAST_APART_M, _APART_ERRORS = 1.5, 4.0
 _SURE_TWIN_M = 4.0
 """The largest error with which a second panel is put on the map."""
 
@@ -69,15 +69,18 @@ def located_in_still(
 class _Panel(NamedTuple):
     target: Target
     place: Place
+    width_m: float
     error_m: float
     """Without the receiver's, which is the same for all the panels of one event."""
 
     def is_apart_from(self, other: _Panel) -> bool:
-        """A track that was lost and found again is still one panel."""
+        """A track that was lost and found again is still one panel, and so is a piece of a board."""
         ours, theirs = self.target, other.target
+        gap = offset_m(self.place, other.place) * cmath.rect(1, math.radians(self.place.facing_deg))
+        least_m = _LEAST_APART_M + max(self.width_m, other.width_m) / 2
         were_seen_together = max(ours.first_ns, theirs.first_ns) < min(ours.last_ns, theirs.last_ns)
-        doubt_m = 0.0 if were_seen_together else _APART_ERRORS * math.hypot(self.error_m, other.error_m)
-        return metres_between(self.place, other.place) > _LEAST_APART_M + doubt_m
+        are_side_by_side = were_seen_together and abs(gap.real) > least_m  # across the road, distances hardly err
+        return are_side_by_side or abs(gap) > least_m + _APART_ERRORS * math.hypot(self.error_m, other.error_m)
 
 
 class Survey:
@@ -168,7 +171,7 @@ class Survey:
             side=seen.side,
             facing_deg=round(270 - math.degrees(pose.heading)) % 360.0,
         )
-        return _Panel(target, place, seen.error_m)
+        return _Panel(target, place, seen.width_m, seen.error_m)
 
     def _sweep(self, now_ns: int) -> None:
         self._sweep_ns = now_ns + _KEPT_NS // 10

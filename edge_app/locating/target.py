@@ -38,6 +38,7 @@ class Measurement(NamedTuple):
     sight: Sight
     distance_m: float
     error_m: float
+    width_m: float
 
     @property
     def side(self) -> Side:
@@ -75,7 +76,8 @@ class Target:
             return
         self.finder.see(box, sight, step, standard_height(kind, box) if kind else None)
         if kind and now and (distance_m := self.finder.distance_m):
-            self.measurement = Measurement(self._earlier(now, distance_m), now, sight, distance_m, self.finder.error_m)
+            earlier, width_m = self._earlier(now, distance_m), distance_m * apparent_height * box[2] / box[3]
+            self.measurement = Measurement(earlier, now, sight, distance_m, self.finder.error_m, width_m)
 
     def _earlier(self, now: Reckoning, distance_m: float) -> Reckoning:
         approach = self._approach

@@ -13,23 +13,24 @@ _MARGIN_SIDES = 0.2
 """Of the box's shorter side, all round."""
 
 
+def _best(sign: SignMessage) -> View:
+    return sign.best_view or View(sign.frame, sign.box)
+
+
 class BestViews:
     def __init__(self, ring: FrameRing) -> None:
         self._ring = ring
-        self._kept: dict[int, tuple[View, Picture]] = {}
+        self._kept: dict[View, Picture | None] = {}
 
     def keep(self, signs: Sequence[SignMessage]) -> None:
-        """Forgets all others."""
-        self._kept = {sign.id: self._kept[sign.id] for sign in signs if sign.id in self._kept}
-        for sign in signs:
-            view = sign.best_view or View(sign.frame, sign.box)
-            is_new = sign.id not in self._kept or self._kept[sign.id][0] != view
-            if is_new and (picture := self._cut(view)):
-                self._kept[sign.id] = view, picture
+        """Forgets all others. A view that the ring had lost before it was named gives way to the present one."""
+        self._kept = {
+            _best(sign): self.picture(sign) or self._cut(_best(sign)) or self._cut(View(sign.frame, sign.box))
+            for sign in signs
+        }
 
-    def picture(self, identity: int) -> Picture | None:
-        """None if its frame had left the ring before the tracker named it."""
-        return self._kept[identity][1] if identity in self._kept else None
+    def picture(self, sign: SignMessage) -> Picture | None:
+        return self._kept.get(_best(sign))
 
     def _cut(self, view: View) -> Picture | None:
         ref = self._ring.find(view.frame)
