@@ -64,13 +64,19 @@ def clip(box: Box, size: tuple[int, int]) -> Box:
     return left, top, max(right - left, 0.0), max(bottom - top, 0.0)
 
 
-def in_pixels(shares: Box, size: tuple[int, int]) -> Box:
+def in_pixels(shares: Box, size: tuple[float, float]) -> Box:
     return shares[0] * size[0], shares[1] * size[1], shares[2] * size[0], shares[3] * size[1]
 
 
 def in_shares_of(unit: Box, box: Box) -> Box:
     """In the widths and heights of `unit`, from its corner."""
     return (box[0] - unit[0]) / unit[2], (box[1] - unit[1]) / unit[3], box[2] / unit[2], box[3] / unit[3]
+
+
+def carried(box: Box, before: Box, after: Box) -> Box:
+    """Where `box` goes when what it is fixed to goes from `before` to `after`."""
+    x, y, width, height = in_pixels(in_shares_of(before, box), after[2:])
+    return after[0] + x, after[1] + y, width, height
 
 
 def rounded(box: Box) -> Box:

@@ -18,11 +18,16 @@ PixelBox = Annotated[tuple[float, float, float, float], Meta(description="x, y, 
 Instant = Annotated[int, Meta(description="CLOCK_MONOTONIC, in nanoseconds")]
 Probability = Annotated[float, Meta(ge=0, le=1)]
 Unit = Literal["mph", "km/h"]
-SignKind = Literal[
+SIGN_KINDS = (
     "speed_limit", "speed_limit_end", "speed_advisory", "speed_limit_ahead", "stop", "yield", "no_entry",
     "height_limit", "weight_limit", "route", "exit", "street_name", "guide", "parking", "road_work", "detour", "text",
     "width_limit", "length_limit", "town_entry", "town_exit", "home_zone", "home_zone_end", "motorway", "motorway_end",
-]  # fmt: skip
+)  # fmt: skip
+KIND_NAME = r"^[a-z][a-z0-9_]{0,31}$"
+SignKind = Annotated[
+    str,
+    Meta(pattern=KIND_NAME, description=f"{', '.join(SIGN_KINDS)}, or a kind from the user's rules"),
+]
 FrameStatus = Literal["tracked", "predicted", "missed"]
 StageState = Literal["starting", "running", "restarting", "crash_loop"]
 StageRole = Literal["every_frame", "detection", "input", "archive"]
@@ -188,6 +193,7 @@ class SignMessage(Message, frozen=True, kw_only=True):
     measure: Measure | None = None
     directions: list[Direction] = []
     best_view: View | None = None
+    part_of: int | None = None
     bearing_deg: float | None = None
     distance_m: float | None = None
     distance_error_m: float | None = None

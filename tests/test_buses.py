@@ -4,6 +4,7 @@ import operator
 import os
 import re
 import time
+import typing
 from contextlib import suppress
 from urllib.parse import unquote
 
@@ -17,13 +18,13 @@ from edge_app.bus.can_bus import DBC, CanBus
 from edge_app.bus.serial_line import SerialLine, sentence
 from edge_app.config import CanConfig
 from edge_app.messages import (
+    SIGN_KINDS,
     Basis,
     CameraHealth,
     CameraState,
     ConditionalLimit,
     HealthMessage,
     LimitMessage,
-    SignKind,
     UnknownReason,
 )
 from scripts.measure.observer import Observer
@@ -82,7 +83,7 @@ def test_the_reference_crc_is_autosars():
 
 def test_the_dbc_names_every_value_that_can_be_sent_and_states_its_timing():
     for message, signal, literal in (
-        ("SignEvent", "SignKind", SignKind),
+        ("SignEvent", "SignKind", typing.Literal[SIGN_KINDS]),
         ("Heartbeat", "CameraState", CameraState),
         ("Status", "Basis", Basis),
         ("Limit", "UnknownReason", UnknownReason),

@@ -1,5 +1,5 @@
-from edge_app.messages import TrackedSign
-from edge_app.signs.passing import SignLog
+from edge_app.messages import TrackedSign, View
+from edge_app.signs.passing import SignLog, Whole
 
 STEP_NS = 100_000_000
 
@@ -22,3 +22,23 @@ def test_a_sign_on_both_sides_and_briefly_hidden_is_one_event():
 
 def test_a_condition_read_late_changes_the_sign():
     assert events([sign(1, 20)], [sign(1, 20, ["school"])]) == [("confirmed", 1), ("changed", 1), ("left", 1)]
+
+
+def board(track, text):
+    return TrackedSign(track=track, box=(0, 0, 40, 10 * len(text)), kind="guide", text=text, score=1)
+
+
+def test_a_board_keeps_its_fullest_reading_when_a_new_track_reads_only_part_of_it():
+    log = SignLog()
+    log.see([board(1, "Assen\nGroningen")], 0, 0, {})
+    log.see([board(2, "Groningen")], 3, 3 * STEP_NS, {})
+    said = [(event.event, event.text) for event in log.expire(3 * STEP_NS, everything=True)]
+    assert said == [("confirmed", "Assen\nGroningen"), ("left", "Assen\nGroningen")]
+
+
+def test_a_piece_that_was_announced_says_whose_part_it_is():
+    log, whole = SignLog(), Whole(View(9, (0, 0, 40, 80)), 1.0, parts=[2])
+    for number in range(9):
+        log.see([board(1, "Groningen"), board(2, "Assen")], number, number * STEP_NS, {})
+    said = log.see([board(1, "Assen\nGroningen")], 9, 9 * STEP_NS, {}, {1: whole})
+    assert [(event.event, event.id, event.part_of) for event in said] == [("changed", 1, None), ("left", 2, 1)]

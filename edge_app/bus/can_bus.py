@@ -17,7 +17,7 @@ from edge_app.bus.acknowledgement import Acknowledgements
 from edge_app.bus.link import CongestedError, Device
 from edge_app.config import CanConfig
 from edge_app.errors import SignTrackError
-from edge_app.messages import ConditionalLimit, HealthMessage, LimitMessage, SignMessage
+from edge_app.messages import SIGN_KINDS, ConditionalLimit, HealthMessage, LimitMessage, SignMessage
 from edge_app.signs.overspeed import KMH_PER_MPS
 
 DBC = Path(__file__).with_name("signtrack.dbc")
@@ -131,7 +131,7 @@ class CanBus(Device):
         self._send(
             "SignEvent",
             Event=sign.event,
-            SignKind=sign.kind,
+            SignKind=sign.kind if sign.kind in SIGN_KINDS else "text",
             SignValue=sign.value or _NO_SPEED,
             SignUnit=sign.unit or "unknown",
             SignId=sign.id % 256,

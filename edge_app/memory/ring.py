@@ -31,7 +31,9 @@ class _Slot:
     """Within one process a frame need not be copied."""
 
     def put(self, picture: Picture) -> None:
-        self._picture = Picture(*(np.require(planes, requirements="CW") for planes in (picture.luma, picture.chroma)))
+        self._picture = Picture(
+            *(np.require(planes, requirements=("C", "W")) for planes in (picture.luma, picture.chroma))
+        )
 
     def view(self, size: Size) -> Picture:
         return self._picture

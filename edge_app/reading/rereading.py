@@ -38,7 +38,8 @@ _CHROMA_GAIN = 3.0
 def in_best_contrast(patch: Picture) -> Picture:
     """Its luma becomes the mix of Y, U and V that varies most."""
     planes = [patch.luma, *(cv2.resize(plane, patch.size) for plane in patch.chroma)]
-    pixels = np.array(planes, np.float32).reshape(3, -1) * np.float32([[1], [_CHROMA_GAIN], [_CHROMA_GAIN]])
+    pixels = np.array(planes, np.float32).reshape(3, -1)
+    pixels[1:] *= _CHROMA_GAIN
     pixels -= pixels.mean(1, keepdims=True)
     _, _, axes = cv2.eigen(pixels @ pixels.T)
     mixed = axes[0] @ pixels

@@ -10,10 +10,12 @@ from edge_app.geometry import clip, rounded, shared_height, shared_width
 from edge_app.messages import Sign, Unit
 from edge_app.picture import Size
 from edge_app.signs.conditions import conditions_of
+from edge_app.signs.directions import directions_in
 from edge_app.signs.measures import measure_on
 from edge_app.signs.panels import Panel, find_panels
 from edge_app.signs.plaques import Surroundings, surroundings
 from edge_app.signs.rules import DOUBTFUL, Appearance, Rule, Rules
+from edge_app.signs.sameness import is_lettering
 from edge_app.signs.speed import SMALLEST_SIGN_PX, Speed, posted_speed
 from edge_app.signs.units import implied_unit, printed_unit
 from edge_app.vision.colour import colour_name
@@ -46,7 +48,7 @@ class Meaning(NamedTuple):
 
 def says_something(sign: Sign) -> bool:
     """A few pixels of shape and colour are too easily a lamp or a leaf."""
-    return sign.text is not None or (sign.kind != "text" and max(sign.box[2:]) >= SMALLEST_SIGN_PX)
+    return sign.text is not None or (sign.kind not in ("text", "route") and max(sign.box[2:]) >= SMALLEST_SIGN_PX)
 
 
 def _sure_face(panel: Panel) -> Face | None:
@@ -107,9 +109,11 @@ class Interpreter:
             rule, speed = DOUBTFUL, None
         confidences = [word.confidence for word in panel.words if word.text]
         score = panel.sign.face_confidence if rule.faces and panel.sign else sum(confidences) / max(len(confidences), 1)
+        directions = directions_in(panel.lines) if is_lettering(rule.kind) else []
         sign = Sign(
             box=rounded(clip(panel.box, size)),
-            kind=rule.kind,
+            kind="guide" if directions and rule.kind == "text" else rule.kind,
+            directions=directions,
             value=speed.value if speed else None,
             unit=unit if speed else None,
             conditions=conditions_of(panel, around, rule, self._rules) if rule.kind.startswith("speed") else [],
@@ -125,7 +129,8 @@ class Interpreter:
         text = panel.spelling(_SURE_WORD) if face in LIMIT_FACES else panel.text
         stacked = [other.text for other in panels if other is not panel and panel.is_stacked_with(other)]
         beside = (*stacked, *map(self._rules.without_harmless, around.wordings))
-        return self._first_rule(Appearance(face, text, colour_name(panel.paper), beside))
+        is_a_shield = panel.sign is not None and not panel.sign.has_square_corners
+        return self._first_rule(Appearance(face, text, colour_name(panel.paper), beside, is_a_shield))
 
     def _speed(self, rule: Rule, panel: Panel, around: Surroundings, size: Size) -> tuple[Speed | None, Unit | None]:
         printed = printed_unit((panel.text, *around.wordings), self._rules)

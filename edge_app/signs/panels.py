@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -95,6 +96,8 @@ def in_reading_order(words: Sequence[WordRegion]) -> list[Line]:
 
 
 def _adjacent(a: WordRegion, b: WordRegion) -> bool:
+    if a.board and a.board == b.board:
+        return True
     if abs(a.box[1] - b.box[1]) > 3 * (a.box[3] + b.box[3]):  # most pairs
         return False
     shorter, taller = sorted((a.box[3], b.box[3]))
@@ -103,15 +106,13 @@ def _adjacent(a: WordRegion, b: WordRegion) -> bool:
     return near and taller < 4.5 * shorter and same_paint(a.paper, b.paper)
 
 
-def _clusters(words: Sequence[WordRegion]) -> list[list[WordRegion]]:
-    clusters: list[list[WordRegion]] = []
+def clusters(words: Sequence[WordRegion]) -> list[list[WordRegion]]:
+    found: list[list[WordRegion]] = []
     for word in words:
-        touched = [any(_adjacent(word, other) for other in cluster) for cluster in clusters]
-        joined = [other for cluster, touches in zip(clusters, touched, strict=True) if touches for other in cluster]
-        clusters = [cluster for cluster, touches in zip(clusters, touched, strict=True) if not touches] + [
-            [*joined, word]
-        ]
-    return clusters
+        touched = [cluster for cluster in found if any(_adjacent(word, other) for other in cluster)]
+        found = [cluster for cluster in found if not any(cluster is other for other in touched)]
+        found.append([*itertools.chain(*touched), word])
+    return found
 
 
 def _sections(panel: Panel) -> list[Panel]:
@@ -144,5 +145,5 @@ def find_panels(findings: Findings) -> list[Panel]:
     for sign in signs:
         panels.append(Panel(in_reading_order([w for w in free if covered(w.box, sign.box) > _ON_THE_FACE]), sign))
         free = [word for word in free if covered(word.box, sign.box) <= _ON_THE_FACE]
-    panels += [Panel(in_reading_order(cluster)) for cluster in _clusters(free)]
+    panels += [Panel(in_reading_order(cluster)) for cluster in clusters(free)]
     return [section for panel in panels for section in _sections(panel)]

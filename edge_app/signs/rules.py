@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,12 +11,13 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from edge_app.countries import country_code
-from edge_app.messages import SignKind, Unit
+from edge_app.messages import KIND_NAME, SIGN_KINDS, Unit
 from edge_app.toml_file import load_toml
 from edge_app.vision.colour import ColourName
 from edge_app.vision.faces import Face
 
 SHIPPED_RULES = Path(__file__).with_name("sign_rules.toml")
+_MISSPELT_LIKENESS = 0.8
 
 
 def _check_pattern(pattern: str, name: str, may_be_empty: bool = False) -> None:
@@ -27,6 +29,18 @@ def _check_pattern(pattern: str, name: str, may_be_empty: bool = False) -> None:
         raise ValueError(f"{name}, {pattern!r}, is not a regular expression: {error}") from error
     if in_mid_text and not in_mid_text[0] and not (may_be_empty and not pattern):
         raise ValueError(f"{name}, {pattern!r}, matches every sign: it is empty, or has an empty choice beside a |")
+
+
+def _check_kind(kind: str) -> None:
+    """A slip of the pen must not make a new kind, which no vehicle would act on."""
+    if kind in SIGN_KINDS:
+        return
+    if near := difflib.get_close_matches(kind, SIGN_KINDS, 1, _MISSPELT_LIKENESS):
+        raise ValueError(f"kind {kind!r} is too like {near[0]!r}; write that, or choose another name")
+    if not re.fullmatch(KIND_NAME, kind):
+        raise ValueError(f"kind {kind!r} must be up to 32 small letters, digits and underscores, as door_number is")
+    if kind.startswith("speed"):
+        raise ValueError(f"kind {kind!r} must not begin with 'speed', as the kinds that state one do")
 
 
 def _search(pattern: str, text: str) -> re.Match[str] | None:
@@ -47,12 +61,13 @@ class Appearance(NamedTuple):
     text: str
     colour: ColourName
     beside: tuple[str, ...]
+    is_a_shield: bool = False
 
 
 class Rule(Struct, frozen=True):
     """A test that is left out always passes. `speed` says that the number is a speed, and where its unit comes from."""
 
-    kind: SignKind
+    kind: str
     faces: list[str] = []
     text: str = ""
     beside: str | None = None
@@ -60,8 +75,10 @@ class Rule(Struct, frozen=True):
     countries: list[str] = []
     speed: Literal["mph", "km/h", "legend", "region"] | None = None
     doubt: bool = False
+    shield: bool = False
 
     def __post_init__(self) -> None:
+        _check_kind(self.kind)
         _check_pattern(self.text, "text", may_be_empty=True)
         if self.beside is not None:
             _check_pattern(self.beside, "beside")
@@ -69,12 +86,15 @@ class Rule(Struct, frozen=True):
             if name.upper() not in Face.__members__:
                 raise ValueError(f"face {name!r} must be one of {', '.join(Face.__members__).lower()}")
         self.countries[:] = map(country_code, self.countries)
+        if self.speed and self.kind not in SIGN_KINDS:
+            raise ValueError(f"a kind of your own, {self.kind!r}, cannot have the key 'speed'")
         if self.kind == "speed_limit" and self.speed is None:
             raise ValueError("a speed_limit rule needs the key 'speed'")
 
     def fits(self, country: str | None, sign: Appearance) -> bool:
         return (
             (not self.faces or (sign.face is not None and sign.face.name in map(str.upper, self.faces)))
+            and (not self.shield or sign.is_a_shield)
             and (not self.colours or sign.colour in self.colours)
             and (not self.countries or country in self.countries)
             and _search(self.text, sign.text) is not None

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from edge_app.messages import SignKind, Unit
+from edge_app.messages import SIGN_KINDS, SignKind, Unit
 
+LETTERING_KINDS = ("detour", "road_work", "exit", "guide", "street_name", "parking", "route", "text")
+"""These order nothing, so those on one post are one sign. It has the earliest of their kinds."""
 _WORDLESS_KINDS = ("speed", "stop", "yield", "no_entry")
 """These mean the same however much of their legend was read."""
 
@@ -19,6 +21,11 @@ class Reading(Protocol):
     def unit(self) -> Unit | None: ...
     @property
     def text(self) -> str | None: ...
+
+
+def is_lettering(kind: SignKind) -> bool:
+    """Users' own kinds are, too."""
+    return kind in LETTERING_KINDS or kind not in SIGN_KINDS
 
 
 def gist(sign: Reading) -> tuple[object, ...]:

@@ -108,7 +108,7 @@ class PublisherStage(Stage):
         if tracks.examined and tracks.examined.frame != self._answers.examined:
             self._journey.sight.examined(tracks.examined.capture_ns, tracks.examined_was_usable, now_ns)
             self._governor.key_frame_examined(ref.capture_ns - tracks.examined.capture_ns)
-        events = ledger.signs.see(tracks.signs, ref.frame, ref.capture_ns, tracks.first_seen_ns)
+        events = ledger.signs.see(tracks.signs, ref.frame, ref.capture_ns, tracks.first_seen_ns, tracks.wholes)
         position = self._hints.at(now_ns).position
         for passing in ledger.signs.in_view:
             if position and passing.frame == ref.frame:

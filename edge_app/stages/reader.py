@@ -15,10 +15,12 @@ from edge_app.reading.joining import join_fragments
 from edge_app.reading.paddle import PaddleReader
 from edge_app.reading.reader import ShippedReader
 from edge_app.reading.rereading import reread
+from edge_app.signs.directions import with_arrows
 from edge_app.signs.number_plates import hide_number_plates
 from edge_app.signs.rules import load_rules
 from edge_app.stages.stage import Context, RefiningStage
 from edge_app.stages.topics import Readings
+from edge_app.vision import arrow_shapes
 from edge_app.vision.findings import Findings, WordRegion, is_settled
 
 
@@ -38,6 +40,7 @@ class ReaderStage(RefiningStage):
     @staticmethod
     def compile_kernels() -> None:
         Decoder("ABC", ["ABC"])(np.eye(3, 4, 1, np.float32) / np.float32(2))
+        arrow_shapes.examples()
 
     def refine(self, picture: Picture, findings: Findings, settled: Sequence[Box]) -> Findings:
         words: list[WordRegion] = []
@@ -49,4 +52,5 @@ class ReaderStage(RefiningStage):
             else:
                 words += self._reader.read(picture, region)
         words = join_fragments(self._reader, picture, words)
-        return hide_number_plates(replace(findings, words=words))
+        findings = hide_number_plates(replace(findings, words=words))
+        return with_arrows(picture, findings)

@@ -8,6 +8,7 @@ from edge_app.geometry import Box
 from edge_app.memory.ring import FrameRef
 from edge_app.messages import CameraState, Position, TrackedSign, TrackedWord
 from edge_app.recording.format import Checkpoint, Coded
+from edge_app.signs.passing import Whole
 from edge_app.signs.roadside import Sighting
 from edge_app.tracking.turns import Steering
 from edge_app.vision.findings import Findings
@@ -81,6 +82,8 @@ class Tracks(Topic, frozen=True):
     sightings: list[Sighting] = []
     examined_was_usable: bool = True
     steering: Steering = "ahead"
+    wholes: dict[int, Whole] = {}
+    """Only on the first frame after a look."""
 
 
 class Hints(Topic, frozen=True):

@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from edge_app.config import DASHCAM_FOV_DEG
-from edge_app.geometry import Box
+from edge_app.geometry import Box, clip, rounded
 from edge_app.memory.ring import SLOTS, FrameRef
-from edge_app.picture import Plane
+from edge_app.messages import View
+from edge_app.picture import Plane, Size
 from edge_app.signs.meaning import Interpreter
+from edge_app.signs.passing import Whole
 from edge_app.signs.plaques import with_marks_read
 from edge_app.signs.rules import load_rules
 from edge_app.stages import shedding
@@ -26,6 +28,7 @@ from edge_app.tracking.vehicle import VehicleMotion
 from edge_app.vision.validator import textness
 
 _LONGEST_GAP_NS = 1_100_000_000
+_REMEMBERED_LOOKS = 64
 
 
 def _no_opinion(_luma: Plane, boxes: Sequence[Box]) -> list[float]:
@@ -79,6 +82,8 @@ class TrackerStage(Stage):
         self._tracker = Tracker(self._method, self._ids, self.config.budget)
         self._scene = Scene(Interpreter(self._rules, self._country))
         self._outlook.cut()
+        self._wholes: dict[int, Whole] = {}
+        self._looked_at: deque[FrameRef] = deque(maxlen=_REMEMBERED_LOOKS)
         self._refs: deque[FrameRef] = deque(maxlen=SLOTS)
 
     def _frame(self, ref: FrameRef) -> Frame:
@@ -107,7 +112,7 @@ class TrackerStage(Stage):
             return ()
         self.report.processed += 1
         self.report.count_shed(shedding.FEWER_PARTICLES, self._tracker.budget.particles < self.config.budget.particles)
-        tracks = self._tracker.tracks
+        tracks, wholes, self._wholes = self._tracker.tracks, self._wholes, {}
         velocities = {track.id: (track.motion.vx, track.motion.vy) for track in tracks}
         return [
             Tracks(
@@ -121,6 +126,7 @@ class TrackerStage(Stage):
                 sightings=list(self._scene.limit_watch.sightings(ref.size, since_ns=self._faulty_ns)),
                 examined_was_usable=self._examined_was_usable,
                 steering=self._outlook.turns.steering,
+                wholes=wholes,
             ),
             Focus(ref, wanted_looks(tracks), settled_boxes(tracks), followed_area(tracks)),
         ]
@@ -140,5 +146,15 @@ class TrackerStage(Stage):
             self._forget()
             return
         self._scene.reconsider(self._tracker.tracks, ref.size, self._outlook.growth)
+        self._looked_at.append(ref)
+        self._wholes = self._describe_wholes(ref.size)
         if readings.looked_for is None:
             self._examined, self._examined_was_usable = ref, self._outlook.was_usable(ref.capture_ns)
+
+    def _describe_wholes(self, size: Size) -> dict[int, Whole]:
+        frames, parts = {ref.capture_ns: ref.frame for ref in self._looked_at}, self._scene.parts()
+        return {
+            identity: Whole(View(frames[time_ns], rounded(clip(box, size))), worth, parts.get(identity, []))
+            for identity, (worth, time_ns, box) in self._scene.best_views(self._tracker.tracks, size).items()
+            if time_ns in frames
+        }

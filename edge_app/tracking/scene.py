@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import asdict, replace
 
 from edge_app import geometry
-from edge_app.geometry import Box, clip, grow, rounded
+from edge_app.geometry import Box, clip, grow, mostly_in, rounded
 from edge_app.messages import TrackedSign, TrackedWord
 from edge_app.picture import Size
 from edge_app.signs.meaning import Interpreter, Meaning, says_something
 from edge_app.signs.panels import is_only_pictured
+from edge_app.signs.sameness import is_lettering
+from edge_app.tracking.best_view import Shown, best_view
+from edge_app.tracking.boards import Boards, Piece
 from edge_app.tracking.confirmation import is_ripe, tells_less
 from edge_app.tracking.sightings import ENDING_KINDS, Followed, LimitWatch
 from edge_app.tracking.track import Track
@@ -78,6 +81,7 @@ class Scene:
     def __init__(self, interpret: Interpreter) -> None:
         self._interpret = interpret
         self._signs: dict[int, Followed] = {}
+        self._boards, self._shown_signs = Boards(), self._signs
         self.limit_watch = LimitWatch()
 
     def reconsider(self, tracks: Sequence[Track], size: Size, scene_growth: float) -> None:
@@ -87,6 +91,7 @@ class Scene:
         earlier = {track.id: identity for identity, followed in self._signs.items() for track in followed.tracks}
         before, self._signs = self._signs, {}
         doubts = {owners[id(sign)]: False for sign in findings.signs if is_only_pictured(sign, findings.signs)}
+        pieces = []
         for meaning in self._interpret(findings, size):
             members = _members(meaning, owners)
             _claim_parts(meaning, owners)
@@ -100,7 +105,20 @@ class Scene:
                 doubts[members[0]] = False
             elif followed := self._to_publish(meaning, before.get(identity), members, size):
                 self._signs[identity] = followed
+                if is_lettering(followed.sign.kind):
+                    pieces.append((identity, followed, [owners[id(word)] for word in meaning.panel.words]))
         self.limit_watch.reconsider(tracks, self._signs, doubts, size)
+        self._gather(tracks, pieces)
+
+    def _gather(self, tracks: Sequence[Track], pieces: list[Piece]) -> None:
+        """Orders stand alone, and lettering is shown as whole boards. Lettering on an order's face is its own."""
+        orders = {identity: each for identity, each in self._signs.items() if not is_lettering(each.sign.kind)}
+        taken = {track for followed in orders.values() for track in followed.tracks}
+        faces = [geometry.union(track.motion.box for track in followed.tracks) for followed in orders.values()]
+        free = [piece for piece in pieces if not mostly_in(piece[1].tracks[0].motion.box, faces)]
+        self._boards.update([track for track in tracks if track not in taken and not track.part_of_a_speed_sign], free)
+        boards = {identity: board.as_followed() for identity, board in self._boards.by_id.items()}
+        self._shown_signs = boards | orders
 
     @staticmethod
     def _to_publish(meaning: Meaning, before: Followed | None, members: list[Track], size: Size) -> Followed | None:
@@ -118,17 +136,36 @@ class Scene:
             TrackedWord(
                 track=track.id,
                 box=rounded(clip(_outline(track), size)),
-                text=track.text,
-                score=round(track.record.confidence if track.text else track.score / 2, 3),
+                text=track.record.shown_text,
+                score=round(track.record.confidence if track.record.shown_text else track.score / 2, 3),
             )
             for track in tracks
             if _shown(track) and isinstance(track.record, WordRecord)
         ]
 
+    def _boxes(self, tracks: Sequence[Track]) -> Iterator[tuple[int, Followed, Box]]:
+        shown = set(filter(_shown, tracks))
+        for identity, followed in self._shown_signs.items():
+            if boxes := [_outline(track) for track in followed.tracks if track in shown]:
+                is_a_board = is_lettering(followed.sign.kind)
+                yield (
+                    identity,
+                    followed,
+                    self._boards.by_id[identity].moved_box() if is_a_board else geometry.union(boxes),
+                )
+
     def signs(self, tracks: Sequence[Track], size: Size) -> list[TrackedSign]:
-        shown, signs = set(filter(_shown, tracks)), []
-        for identity, (sign, _, members) in self._signs.items():
-            if boxes := [_outline(track) for track in members if track in shown]:
-                moved = replace(sign, box=rounded(clip(geometry.union(boxes), size)))
-                signs.append(TrackedSign(**asdict(moved), track=identity))
-        return signs
+        return [
+            TrackedSign(**asdict(replace(followed.sign, box=rounded(clip(box, size)))), track=identity)
+            for identity, followed, box in self._boxes(tracks)
+        ]
+
+    def best_views(self, tracks: Sequence[Track], size: Size) -> dict[int, Shown]:
+        return {
+            identity: best_view(box, min(followed.tracks, key=lambda t: (t.misses, t.is_word, -t.hits)), size)
+            for identity, followed, box in self._boxes(tracks)
+        }
+
+    def parts(self) -> dict[int, list[int]]:
+        """For each board, the ids that its pieces had while they seemed to be signs of their own."""
+        return {identity: board.parts for identity, board in self._boards.by_id.items() if board.parts}

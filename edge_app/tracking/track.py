@@ -16,6 +16,7 @@ from edge_app.vision.findings import SignRegion, WordRegion
 
 Region = WordRegion | SignRegion
 HISTORY_FRAMES = 48
+_REMEMBERED_DETECTIONS = 12
 _SCORE_RENEWAL = 0.4
 _REREAD_GROWTH = 1.4
 _REVISIT_GROWTH = 1.08
@@ -58,6 +59,7 @@ class Track:
         self.record = word_record() if self.is_word else SignRecord()
         self.particles = np.zeros((0, 4))
         self.history: deque[tuple[int, Box]] = deque([(time_ns, region.box)], HISTORY_FRAMES)
+        self.detections: deque[tuple[int, Box]] = deque(maxlen=_REMEMBERED_DETECTIONS)
         self.score, self.hits, self.misses, self.joins = 1.0, 0, 0, 0
         self.textness = 0.0
         self.first_seen_ns = self.detected_ns = time_ns
@@ -107,6 +109,7 @@ class Track:
         """A detection agrees with this track."""
         self.score, self.hits, self.misses, self.joins = 1.0, self.hits + 1, 0, 0
         self.last_region = region
+        self.detections.append((time_ns, region.box))
         self.detected_ns, self.lost_ns, self.was_refuted = time_ns, None, False
         self.course.add(region.box, time_ns)
         if isinstance(self.record, WordRecord) and isinstance(region, WordRegion):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from edge_app.config import BudgetConfig
 from edge_app.geometry import Box, area, covered, grow, shared_area
 from edge_app.tracking.following import Frame
@@ -27,6 +29,7 @@ _SMALLEST_PX, _LARGEST_FRAME_HEIGHTS = 2.0, 2
 _NEIGHBOUR_HEIGHTS = 3
 _SHORTEST_STEP_S = 1e-3
 _MOSTLY = 0.5
+_CUT_OFF_HEIGHTS = 0.4
 
 
 def evenly_spaced(frames: Sequence[Frame], most: int) -> list[Frame]:
@@ -66,6 +69,8 @@ class Tracker:
             if self._follower.correct(track, boxes_then[row], region.box, then.time_ns):
                 behind.append(track)
             track.template = looks[column]
+            if track.text and isinstance(region, WordRegion) and _is_cut_off(region.box, then):
+                region = replace(region, was_read=False)
             track.observe(region, then.time_ns)
         for column in sorted(set(range(len(regions))) - {column for _, column in pairs}):
             region = regions[column]
@@ -140,6 +145,12 @@ class Tracker:
             self._follower.measure(live, frame, seconds, self.budget.particles)
         for track in tracks:
             track.history.append((frame.time_ns, track.motion.box))
+
+
+def _is_cut_off(box: Box, frame: Frame) -> bool:
+    """Whether the frame's edge may hide a letter."""
+    margin = _CUT_OFF_HEIGHTS * box[3]
+    return box[0] < margin or box[0] + box[2] > frame.luma.shape[1] - margin or box[1] <= 0
 
 
 def _was_glimpsed(track: Track, box: Box, regions: Sequence[Region]) -> bool:

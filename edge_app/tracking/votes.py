@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
+from edge_app.messages import Arrow
 from edge_app.reading.alphabet import plain
 from edge_app.tracking.consensus import Consensus
 from edge_app.tracking.post_votes import PostVotes
@@ -31,6 +33,8 @@ _CLEAREST_PX = 32.0
 _FACE_TO_LETTER_HEIGHT = 2.5
 _REPEAT_CREDIT, _EVIDENCE_RENEWAL, _SMEARED_QUALITY, _HIDDEN_WEIGHT = 0.25, 0.4, 0.3, 0.3
 _MISS_WEIGHT = 0.5
+_UNSEEN_ARROW_WEIGHT = 0.2
+"""An arrow is missed more often than it is imagined."""
 _GIBBERISH_CONFIDENCE, _GIBBERISH_READS, _GIBBERISH_HEIGHT_PX = 0.25, 4, 12
 
 
@@ -97,6 +101,20 @@ class WordRecord:
         self.strokes: Strokes | None = None
         self.settled = self.foreign = self.is_private = False
         self._bad_reads = 0
+        self._arrows: Counter[Arrow | None] = Counter()
+        self._arrow_looks: Counter[Arrow | None] = Counter()
+
+    @property
+    def arrow(self) -> Arrow | None:
+        leader = max(self._arrows, key=self._arrows.__getitem__, default=None)
+        return leader if self._arrow_looks[leader] >= _LEAST_LOOKS else None
+
+    @property
+    def shown_text(self) -> str | None:
+        """A lone letter is easily imagined in a small symbol. It may still be a unit, so `text` keeps it."""
+        is_lone = self.text is not None and len(self.text) == 1 and not self.text.isdigit()
+        is_clear = self.confidence >= _SETTLED_WORD and self.read_height_px >= _GIBBERISH_HEIGHT_PX
+        return None if is_lone and not is_clear else self.text
 
     @property
     def is_withheld(self) -> bool:
@@ -105,6 +123,9 @@ class WordRecord:
 
     def add(self, word: WordRegion) -> None:
         self.slope = word.slope
+        if word.arrow or word.strokes:
+            self._arrow_looks[word.arrow] += 1
+            self._arrows[word.arrow] += round(word.box[3] ** 2 * (1 if word.arrow else _UNSEEN_ARROW_WEIGHT))
         if not word.was_read:
             return
         self.evidence += (evidence(word) - self.evidence) * (_EVIDENCE_RENEWAL if self.read_height_px else 1.0)

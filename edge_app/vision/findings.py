@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from edge_app.geometry import Box, centre, grow, iou
+from edge_app.messages import Arrow
 from edge_app.vision.faces import Face, Mark
 
 Yuv = tuple[float, float, float]
@@ -43,6 +44,9 @@ class WordRegion(Struct, frozen=True):
     is_private: bool = False
     """It is on a number plate."""
     velocity: Velocity | None = None
+    arrow: Arrow | None = None
+    board: Box | None = None
+    """Known only for a board with arrows."""
 
     @property
     def outline(self) -> Box:
@@ -81,6 +85,8 @@ class SignRegion(Struct, frozen=True):
     number_confidence: float = 0.0
     paper: Yuv = (128.0, 128.0, 128.0)
     has_red_rim: bool = False
+    has_square_corners: bool = False
+    """Measured only on what may be a route's shield."""
     limit_belief: float = 0.0
     """In all the faces that set or end a limit, together."""
     rival_belief: float = 0.0

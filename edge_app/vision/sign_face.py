@@ -7,7 +7,7 @@ import numpy as np
 from edge_app.geometry import Box, around, centre, grow
 from edge_app.inference import Model, softmax
 from edge_app.picture import Picture
-from edge_app.vision.colour import colour_name, median_colour
+from edge_app.vision.colour import colour_name, median_colour, same_paint
 from edge_app.vision.faces import MAY_SET_A_LIMIT, NO_DIGIT, NOT_THIS_NUMBER, Face
 from edge_app.vision.findings import SignRegion, Yuv
 from edge_app.vision.thog import Floats
@@ -20,6 +20,7 @@ _MOUNTING_FACES = 10
 _FLANKS = np.ix_(np.arange(20, 28), np.array([10, 12, 35, 37]))
 """Left and right of the middle: inside any shape of sign, and mostly clear of its symbol."""
 _SURROUND = np.ix_(np.arange(20, 28), np.array([0, 1, 46, 47]))
+_FOOT, _CORNERS = (np.ix_(np.arange(38, 41), np.array(x)) for x in ([21, 23, 25, 27], [7, 8, 39, 40]))
 _CHROMA_RADII = np.hypot(*np.mgrid[: SIDE_PX // 2, : SIDE_PX // 2] - (SIDE_PX // 2 - 1) / 2)
 _MIDDLE, _RINGS = _CHROMA_RADII < 4.5, [abs(_CHROMA_RADII - radius) < 0.6 for radius in (7.5, 8.5, 9.5)]
 _LEAST_REDNESS, _GREENEST_RIM = 1.5, 121
@@ -46,6 +47,12 @@ def _has_red_rim(patch: Picture) -> bool:
     rim = max(rings)
     is_monochrome = patch.chroma.min() == patch.chroma.max()  # then there is nothing to go by
     return bool(is_monochrome or (rim - middle > _LEAST_REDNESS and rim > _GREENEST_RIM))
+
+
+def _has_square_corners(patch: Picture) -> bool:
+    """Whether the paper reaches into the lower corners, where a shield narrows."""
+    paper, corners = (median_colour(patch.luma[y, x], patch.chroma[:, y // 2, x // 2]) for y, x in (_FOOT, _CORNERS))
+    return same_paint(paper, corners)
 
 
 def _paper(patch: Picture, face: Face) -> Yuv:
@@ -87,6 +94,7 @@ def _verdict(box: Box, patch: Picture, faces: Floats, digits: Floats) -> SignReg
         number_confidence=float(digits.max(1).prod()),
         paper=_paper(patch, face),
         has_red_rim=face is Face.ROUND_LIMIT and _has_red_rim(patch),
+        has_square_corners=face is Face.ROUTE and _has_square_corners(patch),
         rival_belief=float(faces[list(NOT_THIS_NUMBER)].sum()),
         limit_belief=float(faces[list(MAY_SET_A_LIMIT)].sum()),
     )
