@@ -1,12 +1,20 @@
 import json
 import math
+from types import SimpleNamespace
 
 import cv2
+import msgspec
 import numpy as np
 import pytest
 
+from edge_app.api import SignTrack
+from edge_app.config import CameraConfig, Config
 from edge_app.errors import SignTrackError
 from edge_app.locating.calibration import load_lens
+from edge_app.recording import reading
+from edge_app.recording.format import Settings
+from edge_app.recording.provenance import provenance
+from tests.pictures import bgr, disc, roadside
 
 SIZE = (1280, 720)
 MATRIX = np.array([[620.0, 0, 655], [0, 615, 350], [0, 0, 1]])
@@ -102,3 +110,19 @@ def test_a_bad_calibration_is_refused_with_its_cause(tmp_path, content, cause):
         (tmp_path / "lens.yml").write_bytes(content)
     with pytest.raises(SignTrackError, match=f"lens.yml: .*{cause}"):
         load_lens(str(tmp_path / "lens.yml"))
+
+
+def test_a_still_has_bearings_and_a_standard_sign_a_distance(config_file):
+    picture = bgr(roadside(disc(60), 90, (480, 180)))
+    words, (sign,) = SignTrack(config_file("[camera]\nfov_deg = 90")).detect(picture)
+    assert [sign.bearing_deg, words[0].bearing_deg] == pytest.approx([-26.57, -26.57], abs=1)
+    assert sign.distance_m == pytest.approx(0.75 * 320 / 90 / math.cos(math.radians(26.57)), rel=0.1)
+
+
+def test_a_recording_says_its_field_of_view_and_a_replay_takes_it(tmp_path, monkeypatch):
+    calibrated = Config(camera=CameraConfig(fov_deg=saved_by_opencv(tmp_path / "lens.yml", WIDE)))
+    settings = msgspec.json.decode(provenance(calibrated, "")["config"], type=Settings)
+    monkeypatch.setattr(reading, "opening_of", lambda file: SimpleNamespace(settings=settings))
+    for given, taken in ((CameraConfig(), 91.8), (CameraConfig(fov_deg=60), 60)):
+        config = reading.with_recorded_region(Config("DE", camera=given), [tmp_path])
+        assert config.camera.fov_deg == pytest.approx(taken, abs=0.1)

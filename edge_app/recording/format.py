@@ -126,6 +126,7 @@ KINDS: dict[str, type[Struct]] = {
 class Framing(Struct, frozen=True):
     rotation: Rotation | None = None
     masks: list[Mask] | None = None
+    fov_deg: float | None = None
 
 
 class Settings(Struct, frozen=True):

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from edge_app.assets import version
 from edge_app.camera_address import HIDDEN, shown
 from edge_app.config import Config
+from edge_app.locating.calibration import load_lens
 from edge_app.recording.format import FORMAT
 
 _HARMLESS_OPTIONS = ("input_format", "video_size", "framerate", "pixel_format", "rtsp_transport")
@@ -31,6 +32,12 @@ def _without_secrets(config: Config) -> Config:
     )
 
 
+def _with_field_of_view(config: Config) -> Config:
+    """In degrees, since a calibration file stays behind on the vehicle."""
+    fov_deg = round(load_lens(config.camera.fov_deg).pinhole_fov_deg, 3)
+    return replace(config, camera=replace(config.camera, fov_deg=fov_deg))
+
+
 def _checksums(config: Config) -> dict[str, str]:
     folders = {"": config.models.location, "recogniser/": config.models.recogniser}
     checksums = {}
@@ -42,7 +49,10 @@ def _checksums(config: Config) -> dict[str, str]:
 
 
 def provenance(config: Config, run: str) -> dict[str, str]:
-    as_json = {"config": msgspec.to_builtins(_without_secrets(config)), "models": _checksums(config)}
+    as_json = {
+        "config": msgspec.to_builtins(_with_field_of_view(_without_secrets(config))),
+        "models": _checksums(config),
+    }
     as_text = {"format": str(FORMAT), "version": version(), "run": run}
     # Unlike msgspec, this copes with a file name that is not UTF-8.
     return as_text | {key: json.dumps(value) for key, value in as_json.items()}

@@ -18,7 +18,7 @@ from mcap.stream_reader import StreamReader, breakup_chunk
 from mcap.summary import Summary
 from msgspec.structs import replace
 
-from edge_app.config import Config, VehicleConfig
+from edge_app.config import DASHCAM_FOV_DEG, Config, VehicleConfig
 from edge_app.countries import country_code
 from edge_app.errors import SignTrackError
 from edge_app.messages import TOPICS, Message
@@ -203,11 +203,14 @@ def _with_vehicle_of(openings: list[Opening], config: Config) -> Config:
 
 
 def with_recorded_region(config: Config, files: Sequence[Path] = ()) -> Config:
-    """A recording's country and vehicle hold unless the user names others. `files` are all that will be played."""
+    """A recording's country, vehicle and lens hold unless the user names others. `files` are all that will play."""
     path, openings = Path(config.camera.source), []
     for file in files or (files_of(path) if is_recording(path) else ()):
         with suppress(SignTrackError):  # playing it says so
             openings.append(opening_of(file))
+    recorded_fov_deg = openings[0].settings.camera.fov_deg if openings else None
+    if recorded_fov_deg and config.camera.fov_deg == DASHCAM_FOV_DEG:
+        config = replace(config, camera=replace(config.camera, fov_deg=recorded_fov_deg))
     if not config.region:
         config = _with_region_of(openings, config)
     return _with_vehicle_of(openings, config) if config.vehicle == VehicleConfig() else config

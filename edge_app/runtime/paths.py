@@ -17,7 +17,8 @@ _LIMIT_FILE_BYTES = 4096
 
 
 def settings_files(config: Config, config_file: Path | None) -> Iterator[Path]:
-    names = (config_file, config.hw, config.can_input.dbc, *config.signs.rules, *config.signs.law)
+    calibration = config.camera.fov_deg if isinstance(config.camera.fov_deg, str) else None
+    names = (config_file, config.hw, calibration, config.can_input.dbc, *config.signs.rules, *config.signs.law)
     yield from (Path(name) for name in names if name)
     for folder in filter(None, (str(config.models.location), config.models.recogniser)):
         yield from Path(folder).glob("*")

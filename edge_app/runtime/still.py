@@ -6,6 +6,8 @@ from msgspec.structs import replace
 
 from edge_app.config import Config
 from edge_app.geometry import clip, covered, rounded
+from edge_app.locating.calibration import load_lens
+from edge_app.locating.survey import located_in_still
 from edge_app.memory.ring import FrameRing
 from edge_app.memory.state import SharedState
 from edge_app.messages import Sign, Word
@@ -61,7 +63,7 @@ class StillReader:
         assert isinstance(roi, RoiStage)
         self._roi, self.refiners = roi, {stage.name: stage for stage in later if isinstance(stage, RefiningStage)}
         self.interpret = Interpreter(load_rules(config.signs.rules), config.region)
-        self._roi_pixels = config.budget.roi_pixels
+        self._roi_pixels, self._lens = config.budget.roi_pixels, load_lens(config.camera.fov_deg)
 
     def regions(self, picture: Picture) -> Findings:
         """A still has no deadline and no second chance, so a large one is reduced less than a video frame."""
@@ -79,11 +81,12 @@ class StillReader:
         findings = standing(findings)
         words = findings.words
         signs = [meaning.sign for meaning in self.interpret(findings, picture.size) if says_something(meaning.sign)]
-        return [
+        found = [
             Word(
                 box=rounded(clip(word.outline, picture.size)),
                 text=word.text,
                 score=round(word.confidence if word.text else word_score(word) / 2, 3),
             )
             for word in sorted(words, key=lambda word: (word.box[1], word.box[0]))
-        ], signs
+        ]
+        return located_in_still(self._lens, picture.size, found, signs)

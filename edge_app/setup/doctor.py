@@ -124,9 +124,14 @@ def _service_health(endpoint: str) -> HealthMessage | None:
 
 def _camera(config: Config) -> str:
     from edge_app.camera import feed
+    from edge_app.locating.calibration import load_lens
     from edge_app.setup.running import PICTURE_STATES
 
     camera, name = config.camera, shown(config.camera.source)
+    try:
+        load_lens(camera.fov_deg)
+    except SignTrackError as error:
+        raise CheckError(str(error), "mend that file, or give camera.fov_deg in degrees") from error
     if camera.source == Config().camera.source and not Path(camera.source).exists():
         raise CheckError(f"{camera.source} is not there", "plug a camera in, or set camera.source", "warning")
     feed.check_source(camera.source)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from edge_app.countries import country_code
 from edge_app.messages import KIND_NAME, SIGN_KINDS, Unit
@@ -78,6 +79,7 @@ class Rule(Struct, frozen=True):
     shield: bool = False
 
     def __post_init__(self) -> None:
+        force_setattr(self, "kind", self.kind.strip().lower())
         _check_kind(self.kind)
         _check_pattern(self.text, "text", may_be_empty=True)
         if self.beside is not None:

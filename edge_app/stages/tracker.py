@@ -6,8 +6,13 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+<<<<<<< ours
 from edge_app.config import DASHCAM_FOV_DEG
 from edge_app.geometry import Box, clip, rounded
+=======
+from edge_app.geometry import Box
+from edge_app.locating.calibration import load_lens
+>>>>>>> theirs
 from edge_app.memory.ring import SLOTS, FrameRef
 from edge_app.messages import View
 from edge_app.picture import Plane, Size
@@ -41,8 +46,7 @@ class TrackerStage(Stage):
         self._textness = (
             partial(textness, self.load_model("validator")) if self.config.detection.validator else _no_opinion
         )
-        fov_deg = self.config.camera.fov_deg
-        self._hints, self._outlook = Hints(), Outlook(DASHCAM_FOV_DEG if isinstance(fov_deg, str) else fov_deg)
+        self._hints, self._outlook = Hints(), Outlook(load_lens(self.config.camera.fov_deg).pinhole_fov_deg)
         self._examined_was_usable, self._faulty_ns = False, -1
         self._rules, self._country = load_rules(self.config.signs.rules), self.config.region
         self._ids, self._level = self._new_ids(), 0

@@ -16,11 +16,12 @@ import sys
 import tempfile
 import threading
 import time
-import urllib.request
 from collections.abc import Callable, Iterator
+from http.client import HTTPConnection
 from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
 from random import Random
+from urllib.parse import urlsplit
 
 import numpy as np
 import psutil
@@ -97,9 +98,20 @@ def blocked_serial_port() -> str:
 
 def read_updates(url: str, pictures: Synchronized[int]) -> None:
     """Takes all that an open page takes. A browser's own work belongs to the phone, not to the vehicle."""
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url + "updates") as stream:
-        for line in stream:
-            pictures.value += line.startswith(b'data: ["frame"') and b'"jpeg":"' in line
+    address, shown, cards = urlsplit(url).netloc, -1, {}
+    news, glimpses = HTTPConnection(address), HTTPConnection(address)
+    news.request("GET", "/updates")
+    threading.Thread(target=news.getresponse().read, daemon=True).start()
+    while True:
+        asked_s = time.monotonic()
+        glimpses.request("GET", f"/glimpse?px=960&shown={shown}&cards={'+'.join(cards.values())}")
+        glimpse = json.load(glimpses.getresponse())
+        if card := glimpse.get("card"):
+            cards[card["key"]] = card["version"]
+        cards = {key: version for key, version in cards.items() if key in glimpse["order"]}
+        if (picture := glimpse.get("picture")) and picture["preview"]["jpeg"]:
+            shown, pictures.value = picture["frame"]["frame"], pictures.value + 1
+        time.sleep(max(asked_s + 0.1 - time.monotonic(), 0))
 
 
 @contextlib.contextmanager
