@@ -6,13 +6,8 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-<<<<<<< ours
-from edge_app.config import DASHCAM_FOV_DEG
 from edge_app.geometry import Box, clip, rounded
-=======
-from edge_app.geometry import Box
 from edge_app.locating.calibration import load_lens
->>>>>>> theirs
 from edge_app.memory.ring import SLOTS, FrameRef
 from edge_app.messages import View
 from edge_app.picture import Plane, Size
