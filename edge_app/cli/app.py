@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from edge_app.assets import version
-from edge_app.cli.commands import checks, files, service
+from edge_app.cli.commands import checks, complaints, files, service
 from edge_app.errors import SignTrackError
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for group in (service, files, checks):
+for group in (service, files, complaints, checks):
     app.add_typer(group.commands)
 
 

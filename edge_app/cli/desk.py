@@ -31,10 +31,12 @@ def _load(image: str) -> Picture:
     return load_still(Path(image))
 
 
-def _tell(still: Still) -> None:
+def _tell(still: Still, region: str | None) -> None:
     text.say(f"{still.image}: words {len(still.words)}, signs {len(still.signs)}")
     for sign in still.signs:
         text.say(f"  {text.describe_sign(sign)}  at {list(map(round, sign.box))}")
+    if region is None and any(sign.value and not sign.unit for sign in still.signs):
+        text.say(f"  {text.NO_REGION}")
 
 
 def _explain(read: StillReader, config: Config, picture: Picture, still: Still, as_json: bool, sheet: Path) -> None:
@@ -49,7 +51,7 @@ def _explain(read: StillReader, config: Config, picture: Picture, still: Still, 
         ]
         text.say_json(asdict(still) | {"regions": regions})
     else:
-        _tell(still)
+        _tell(still, config.region)
         for story in stories:
             text.say(f"{story.name} at {list(map(round, story.box))}")
             for step in story.steps:
@@ -70,7 +72,10 @@ def detect(images: Sequence[str], config: Config, as_json: bool, annotate: str |
             if explain:
                 _explain(read, config, picture, still, as_json, outputs[index])
                 continue
-            (text.say_json if as_json else _tell)(still)
+            if as_json:
+                text.say_json(still)
+            else:
+                _tell(still, config.region)
             if outputs:
                 from edge_app.drawing.overlay import annotated
 

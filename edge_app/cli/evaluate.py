@@ -16,7 +16,7 @@ from edge_app.cli import text
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
 from edge_app.evaluation.captions import captioned, why_units_are_missing
-from edge_app.evaluation.running import Evaluation, Watcher, evaluate
+from edge_app.evaluation.running import Evaluation, Outcome, Watcher, evaluate
 from edge_app.evaluation.sets import LabelledSet
 from edge_app.evaluation.tally import Figures
 from edge_app.hardware.profiles import Timing
@@ -24,6 +24,7 @@ from edge_app.output_file import check_apart, check_folder_exists, write_whole
 from edge_app.runtime.paths import settings_files
 
 _LINES_IN_A_LOG = 10
+_NEVER_ALLOWED = ("wrong limit", "wrong limit in force", "false sign")
 _LABEL_FILES = ("*.json", "*.jsonl", "*.xml", "*.gpx", "*.nmea", "gt_*.txt", "*/gt_*.txt")
 
 
@@ -56,6 +57,15 @@ def _report(kind: str, name: str, figures: Figures, faults: list[SignTrackError]
             text.say(f"  {figure:20} {value:>7}  {caption}")
 
 
+def _failures(outcome: Outcome) -> list[str]:
+    """What `--strict` does not let pass."""
+    counts = outcome.tally.counts
+    failures = [mistake.kind for mistake in outcome.tally.mistakes if mistake.kind in _NEVER_ALLOWED]
+    if counts["cases"] > counts["cases_right"] and not failures:
+        return ["it does not end with the labelled limit"]
+    return list(dict.fromkeys(failures))
+
+
 def check_page(html: Path, labelled: LabelledSet, config: Config, config_file: Path | None) -> None:
     media = [Path(still.image) for still in labelled.stills] + [Path(clip.video or "") for clip in labelled.clips]
     beside_clips = [Path(clip.video or "").absolute().with_suffix(".json") for clip in labelled.clips]
@@ -65,7 +75,7 @@ def check_page(html: Path, labelled: LabelledSet, config: Config, config_file: P
     check_folder_exists(html)
 
 
-def run(labelled: LabelledSet, config: Config, timing: Timing, html: Path | None, as_json: bool) -> int:
+def run(labelled: LabelledSet, config: Config, timing: Timing, html: Path | None, as_json: bool, strict: bool) -> int:
     with _progress(len(labelled.stills or labelled.clips), "picture" if labelled.stills else "clip") as watch:
         evaluation = evaluate(labelled, config, timing, watch)
     if len(labelled.clips) > 1:
@@ -79,9 +89,14 @@ def run(labelled: LabelledSet, config: Config, timing: Timing, html: Path | None
     notice = why_units_are_missing(evaluation.tally.mistakes, regions, config.region)
     if notice:
         text.complain(SignTrackError(notice))
+    if drafts := sum(label.draft for label in labelled.stills) + sum(label.draft for label in labelled.clips):
+        text.note(f"labels that are still drafts, and so say what the models said: {drafts}")
+    failures = [(each.source, failure) for each in evaluation.outcomes if strict for failure in _failures(each)]
+    for source, failure in failures:
+        text.note(f"failed: {source}: {failure}")
     if html:
         from edge_app.evaluation.gallery import html_page
 
         page = html_page(str(labelled.path), evaluation, config.camera, notice)
         write_whole(html, page.encode(errors="replace"))
-    return 1 if evaluation.faults else 0
+    return 1 if evaluation.faults or failures else 0

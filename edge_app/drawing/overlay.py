@@ -70,9 +70,13 @@ def annotated(bgr: Plane, words: Sequence[Word], signs: Sequence[Sign]) -> Plane
     return draw_marks(np.ascontiguousarray(bgr), marks)
 
 
+def draw_lines(canvas: Plane, lines: Sequence[str]) -> None:
+    """In the top left corner."""
+    for row, text in enumerate(lines):
+        tile = label(text, _font_px(canvas), BLACK, WHITE)
+        paste(canvas, tile, 0, row * len(tile))
+
+
 def draw_status(canvas: Plane, frame: int, time: str, limit: LimitMessage) -> None:
     in_force = f"{limit.value} {limit.unit or ''}" if limit.value else "unknown"
-    lines = f"limit in force: {in_force}", f"frame {frame}", time
-    tiles = [label(text, _font_px(canvas), BLACK, WHITE) for text in lines]
-    for row, tile in enumerate(tiles):
-        paste(canvas, tile, 0, row * len(tile))
+    draw_lines(canvas, (f"limit in force: {in_force}", f"frame {frame}", time))

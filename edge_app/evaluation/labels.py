@@ -6,13 +6,28 @@ from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import force_setattr
 
 from edge_app.messages import Unit
 
 Position = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Length = Annotated[float, Meta(ge=0, le=1e6)]
-Speed = tuple[int, Unit | None]
+Speed = tuple[int, str | None]
+"""Once a label is made, its units are spelt as in messages."""
 TrackId = Annotated[int, Meta(ge=0, le=2**53)]
+_UNITS: dict[str, Unit] = {"mph": "mph", "mih": "mph", "kmh": "km/h", "kph": "km/h", "kmph": "km/h"}
+
+
+def _unit(written: str | None) -> Unit | None:
+    """Whatever its case and punctuation."""
+    letters = "".join(filter(str.isalnum, written or "")).lower()
+    if letters and letters not in _UNITS:
+        raise ValueError(f"unit {written!r} must be mph or km/h")
+    return _UNITS.get(letters)
+
+
+def _speed(written: Speed) -> Speed:
+    return written[0], _unit(written[1])
 
 
 class Marked(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -32,8 +47,11 @@ class SignLabel(Marked, frozen=True, kw_only=True):
 
     kind: str
     value: int | None = None
-    unit: Unit | None = None
+    unit: str | None = None
     conditions: list[str] | None = None
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "unit", _unit(self.unit))
 
 
 class StillLabel(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -41,6 +59,8 @@ class StillLabel(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     format: Literal[1] = 1
     image: str
+    draft: bool = False
+    """The models wrote it, and nobody has corrected it yet."""
     complete: bool = True
     words: list[WordLabel] | None = None
     signs: list[SignLabel] | None = None
@@ -71,12 +91,16 @@ class Stretch(Struct, frozen=True):
     from_frame: Annotated[int, Meta(ge=0)]
     limit: Speed | None
 
+    def __post_init__(self) -> None:
+        force_setattr(self, "limit", self.limit and _speed(self.limit))
+
 
 class ClipLabel(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """`legible`, `marginal` and `limits` describe the whole clip, and `frames` each judged frame."""
 
     format: Literal[1] = 1
     video: str = ""
+    draft: bool = False
     region: str | None = None
     complete: bool = True
     captions_below_y: float = float("inf")
@@ -98,6 +122,9 @@ class ClipLabel(Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise ValueError("a clip's label needs `legible` or `frames`, or else `after` or `in_force`")
         if self.after and self.allowed is None:
             raise ValueError("a case needs `allowed` as well as `after`")
+        self.after[:] = [speed and _speed(speed) for speed in self.after]
+        for speeds in filter(None, (self.limits, self.allowed)):
+            speeds[:] = map(_speed, speeds)
         self.in_force.sort(key=lambda stretch: stretch.from_frame)
         if len({label.frame for label in self.frames}) < len(self.frames):
             raise ValueError("a frame is listed twice")

@@ -20,6 +20,8 @@ from edge_app.evaluation.labels import ClipLabel, StillLabel
 
 _STILL_LABELS = ("check.jsonl", "words.xml", "locations.xml", "word.xml")
 """In order of preference."""
+_STILL, _CLIP = msgspec.json.Decoder(StillLabel, strict=False), msgspec.json.Decoder(ClipLabel, strict=False)
+"""Spreadsheets and labelling tools write 45 as 45.0 or "45"."""
 
 
 class _Subject(msgspec.Struct):
@@ -69,16 +71,16 @@ def _load_file(path: Path, media: Path | None) -> LabelledSet:
         for where, line in read_lines(path):
             with blaming(where):
                 if not msgspec.json.decode(line, type=_Subject).is_a_clip:
-                    labels.append(msgspec.json.decode(line, type=StillLabel))
+                    labels.append(_STILL.decode(line))
                 else:
-                    clips += _with_video(path, msgspec.json.decode(line, type=ClipLabel), media).clips
+                    clips += _with_video(path, _CLIP.decode(line), media).clips
         if clips and labels:
             raise SignTrackError(f"{path}: it mixes pictures with clips")
         if clips:
             return LabelledSet(path, clips=clips)
     elif suffix == ".json":
         with blaming(path):
-            return _with_video(path, msgspec.json.decode(read_text(path), type=ClipLabel), media)
+            return _with_video(path, _CLIP.decode(read_text(path)), media)
     elif suffix != ".xml":
         raise SignTrackError(f"{path}: not a label file; give a .jsonl, .json, .xml or gt_*.txt file, or a folder")
     elif isinstance(published := icdar.read_xml(path), ClipLabel):

@@ -128,13 +128,13 @@ class LocalClock:
             )
         return fitting[0]
 
+    def extent(self) -> str:
+        first, last = (shown_time(self.local(at_ns)) for at_ns in (self.start_ns, self._timeline.last_ns() or 0))
+        return f"runs from {first} to {last}"
+
     def nothing_at(self, what: str, unix_ns: int) -> SignTrackError:
-        if self._timeline.damage:
-            return self._timeline.damage
-        first, last, asked = (
-            shown_time(self.local(at_ns)) for at_ns in (self.start_ns, self._timeline.last_ns() or 0, unix_ns)
-        )
-        return SignTrackError(f"{self._timeline.path}: it has no {what} at {asked}; it runs from {first} to {last}")
+        lack = f"it has no {what} at {shown_time(self.local(unix_ns))}, and {self.extent()}"
+        return self._timeline.damage or SignTrackError(f"{self._timeline.path}: {lack}")
 
     def _part_of_day(self, at_ns: int, is_after: bool) -> tuple[int, int]:
         midnight_ns = _unix_ns(self.local(at_ns).replace(hour=0, minute=0, second=0, microsecond=0))

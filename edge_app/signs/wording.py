@@ -46,6 +46,12 @@ def duration(seconds: float) -> str:
     return f"{round(seconds)} s"
 
 
+def _ago(age_s: float | None) -> str:
+    if age_s is None:
+        return "earlier"
+    return "just now" if age_s < 1 else f"{duration(age_s)} ago"
+
+
 def why_limit(limit: LimitMessage) -> str:
     """A sentence or two, with no text from a sign in them."""
     if limit.unlimited:
@@ -54,6 +60,7 @@ def why_limit(limit: LimitMessage) -> str:
         by_reason = _WHY_UNKNOWN[limit.reason or "no_sign_yet"]
         return _WHY_UNKNOWN_BY_RULE.get((limit.reason, limit.rule), by_reason) + "."
     usual = "A sign passed {ago} set {whose}" if limit.basis in _WHOSE else "A limit sign was passed {ago}"
-    ago = "earlier" if limit.age_s is None else f"{duration(limit.age_s)} ago"
-    why = _WHY_KNOWN.get(limit.rule, usual).format(ago=ago, whose=_WHOSE.get(limit.basis, "the posted limit"))
+    why = _WHY_KNOWN.get(limit.rule, usual).format(
+        ago=_ago(limit.age_s), whose=_WHOSE.get(limit.basis, "the posted limit")
+    )
     return f"{why}. It is remembered from before the service started." if limit.state == "remembered" else f"{why}."

@@ -44,6 +44,9 @@ def evaluate(
     threads: Threads = None,
     hw: Hardware = None,
     detector: Detector = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit 1 on a wrong limit, a false sign, or a case that is not right.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure accuracy on labelled pictures or clips. Exits 1 if one is missing or damaged."""
@@ -59,7 +62,8 @@ def evaluate(
     settings = with_threads(with_detector(with_vehicle(settings, vehicle, track_offset), detector), threads)
     if html:
         command.check_page(html, labelled, settings, config)
-    raise typer.Exit(command.run(labelled.without_regions() if region else labelled, settings, timing, html, as_json))
+    labelled = labelled.without_regions() if region else labelled
+    raise typer.Exit(command.run(labelled, settings, timing, html, as_json, strict))
 
 
 @commands.command()
