@@ -25,6 +25,7 @@ _IN_VIEW_NS = 30 * SECOND_NS
 """How far from the time that it took effect a sign's events are looked for."""
 _BEST_VIEW_NS = 200_000_000
 """So long before it is last seen, a sign is near, but not yet cut off by the edge of the picture."""
+_NEAR_NS = 2 * SECOND_NS
 _SAME_MOMENT_NS = 500_000_000
 
 
@@ -111,15 +112,23 @@ def told_between(timeline: Timeline, from_ns: int, to_ns: int) -> Iterator[Told]
         yield _told(timeline, next(repeats), from_ns)
 
 
+def _answers_showing(timeline: Timeline, told: Told, until_ns: int) -> Iterator[tuple[int, int, list[PixelBox]]]:
+    """The time of each answer that has one of its signs, with its frame and their boxes."""
+    tracks = {event.track for event in told.events}
+    for logged in timeline.logged([_FRAMES], until_ns - _NEAR_NS, until_ns + _SAME_MOMENT_NS, told.limit.run):
+        answer = logged.read_as(FrameMessage)
+        if boxes := [sign.box for sign in answer.signs if sign.track in tracks]:
+            yield logged.unix_ns, answer.frame, boxes
+
+
 def view_of(timeline: Timeline, told: Told) -> SignView | None:
     """The frame that shows its signs best, or the road as its rule acted. None if that picture was not kept."""
-    at_ns = (told.grounds.unix_ns if told.grounds else told.unix_ns) - _BEST_VIEW_NS
-    takes = play_between(timeline, at_ns, at_ns + _SAME_MOMENT_NS)
-    shot = next(supplied_shots(takes, CameraConfig()), None)
-    if shot is None:
-        return None
-    frame, shown_ns = shot.recorded.frame, shot.recorded.unix_ns
-    answers = timeline.logged([_FRAMES], shown_ns, shown_ns + _SAME_MOMENT_NS, told.limit.run)
-    signs = (sign for logged in answers if (it := logged.read_as(FrameMessage)).frame == frame for sign in it.signs)
-    tracks = {event.track for event in told.events}
-    return SignView(shot.picture, frame, shown_ns, [sign.box for sign in signs if sign.track in tracks])
+    best_ns = (told.grounds.unix_ns if told.grounds else told.unix_ns) - _BEST_VIEW_NS
+    answers = _answers_showing(timeline, told, best_ns)
+    at_ns, frame, boxes = min(answers, key=lambda answer: abs(answer[0] - best_ns), default=(best_ns, None, []))
+    from_ns = at_ns if frame is None else at_ns - _SAME_MOMENT_NS  # a picture is older than its answer
+    for shot in supplied_shots(play_between(timeline, from_ns, at_ns + _SAME_MOMENT_NS), CameraConfig()):
+        is_boxed = shot.recorded.frame == frame
+        if is_boxed or shot.recorded.unix_ns >= at_ns:
+            return SignView(shot.picture, shot.recorded.frame, shot.recorded.unix_ns, boxes if is_boxed else [])
+    return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -15,10 +16,11 @@ from edge_app.camera.feed import file_shots
 from edge_app.config import CameraConfig, Config, RecordingConfig
 from edge_app.memory.ring import FrameRef, FrameRing
 from edge_app.memory.state import SharedState
+from edge_app.recording.thinning import thin
 from edge_app.runtime.previews import preview_of
 from edge_app.stages import table
 from edge_app.stages.stage import Context
-from edge_app.stages.topics import Footage
+from edge_app.stages.topics import Footage, Hints
 
 
 def measure(clip: Path, encode: bool) -> dict[str, float]:
@@ -35,10 +37,16 @@ def measure(clip: Path, encode: bool) -> dict[str, float]:
             recorded_s = time.process_time()
             preview_of(context, Wanted(frames, 960))
             recording_s, picture_s = recording_s + recorded_s - started_s, picture_s + time.process_time() - recorded_s
+        # Thinning costs most when it has to keep everything.
+        recorder.handle(Hints(marks=[(at_ns, "") for at_ns in range(0, shot.time_ns, 10**9)]), ref.capture_ns)
         recorder.close()
-        size = sum(path.stat().st_size for path in Path(folder).iterdir())
+        files, started_s = sorted(Path(folder).iterdir()), time.process_time()
+        for file in files:
+            thin(file, file.with_suffix(".thinned"), threading.Event())
+        thinning_s, size = time.process_time() - started_s, sum(file.stat().st_size for file in files)
     return {
         "recording_ms": round(1000 * recording_s / frames, 2),
+        "thinning_ms": round(1000 * thinning_s / frames, 2),
         "view_picture_ms": round(1000 * picture_s / frames, 2),
         "times_the_clip": round(size / clip.stat().st_size, 2),
         "mb_per_minute": round(size / 1e6 * 60e9 / shot.time_ns),
