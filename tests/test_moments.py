@@ -107,7 +107,8 @@ def test_a_hint_marks_once_and_is_not_held_in_force():
     for content in (b'{"mark": true}', b'{"mark": "wrong", "speed_mps": 3}', b'{"mark": false}', b'{"mark": 5}'):
         fresh.hear(content, 7)
     assert (fresh.take_marks(), fresh.take_marks(), fresh.at(7)) == ([(7, ""), (7, "wrong")], [], {"speed_mps": 3})
-    assert (health.accepted, health.malformed) == (2, 1)
+    fresh.hear(b'{"mark": true, "time_ns": 0}', 10**12)
+    assert (fresh.take_marks(), health.accepted, health.stale, health.malformed) == ([], 2, 2, 1)
 
 
 def test_whoever_sends_a_mark_is_told_when_it_is_not_kept(tmp_path):

@@ -53,9 +53,10 @@ class FreshHints:
             log.warning("dropped a malformed hint: %r", self._health.detail)
             return
         mark = fields.pop("mark", False)
-        if mark is not False:
+        is_marked = mark is not False and self._is_fresh("hints", "mark", now_ns - time_ns)
+        if is_marked:
             self._marks.append((time_ns, "" if mark is True else mark))
-        is_news = self.add("hints", fields, time_ns, now_ns) or mark is not False
+        is_news = self.add("hints", fields, time_ns, now_ns) or is_marked
         self._health.accepted += is_news
         self._health.stale += not is_news
 
