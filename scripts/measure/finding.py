@@ -23,7 +23,7 @@ from edge_app.runtime.local_time import LocalClock, parse_when
 
 HOURS = (1, 10)
 _CHUNK_NS = 400_000_000
-_TRIES = 3
+_TRIES = 5
 
 
 def write_copy(messages: list[Logged], shift_ns: int, file: RecordingFile) -> None:
@@ -78,14 +78,14 @@ def command_ms(*arguments: object) -> float:
 
 
 def measure(folder: Path, at_ns: int) -> dict[str, float]:
-    clock, tries = LocalClock(Timeline(folder)), range(_TRIES)
+    clock = LocalClock(Timeline(folder))
     start, end = (f"{clock.local(at_ns + seconds * SECOND_NS):%H:%M:%S}" for seconds in (0, 2))
     return {
         "files": len(list(folder.iterdir())),
-        "mb": round(sum(file.stat().st_size for file in folder.iterdir()) / 1e6),
-        "finding_ms": round(min(finding_ms(folder, start) for _ in tries)),
-        "why_ms": round(min(command_ms("why", folder, start, "--pictures", folder.parent) for _ in tries)),
-        "replay_2_s_ms": round(min(command_ms("replay", folder, "--from", start, "--to", end) for _ in tries)),
+        "mb": sum(file.stat().st_size for file in folder.iterdir()) / 1e6,
+        "finding_ms": finding_ms(folder, start),
+        "why_ms": command_ms("why", folder, start, "--pictures", folder.parent),
+        "replay_2_s_ms": command_ms("replay", folder, "--from", start, "--to", end),
     }
 
 
@@ -94,5 +94,8 @@ if __name__ == "__main__":
     parser.add_argument("file", type=Path, help="a whole five-minute file of a recording, with a limit in force")
     with tempfile.TemporaryDirectory() as root:
         folders, at_ns = lay_out(parser.parse_args().file, Path(root))
-        for hours, folder in folders.items():
-            print(json.dumps({"hours": hours, **measure(folder, at_ns)}))
+        # In turns, so that a busy spell of the machine falls on both.
+        rounds = [{hours: measure(folder, at_ns) for hours, folder in folders.items()} for _ in range(_TRIES)]
+    for hours in HOURS:
+        best = {name: round(min(each[hours][name] for each in rounds)) for name in rounds[0][hours]}
+        print(json.dumps({"hours": hours, **best}))
