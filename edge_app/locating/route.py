@@ -27,7 +27,7 @@ _MILESTONE_S, _MOST_MILESTONES = 0.95, 20
 """Just under a second, so that fixes a second apart each have their own."""
 _FURTHEST_FROM_A_FIX_S = 3.0
 _JUMP_M, _FASTEST_MPS = 50.0, 90.0
-_LEAST_STEP_M, _LEAST_BASELINE_M = 0.1, 10.0
+_LEAST_STEP_M, _LEAST_BASELINE_M = 0.1, 2.0
 _BELIEVABLE_SCALES = (0.4, 2.5)
 """Outside these the fixes and the speed do not tell of the same journey, and so give no heading."""
 

@@ -31,6 +31,7 @@ def smoothed(points: Way, guide: Way, scatters_m: Sequence[float], drifts: Seque
     scatter, drift = (each.reshape(-1, 1) for each in np.meshgrid(np.square(scatters_m), np.square(drifts)))
     variances = scatter * np.maximum(gains, 0) + drift
     log_likelihoods = -(np.abs(bends) ** 2 / (2 * variances) + np.log(variances)).sum(axis=1)
-    weights = np.exp(log_likelihoods - log_likelihoods.max())
+    priors = np.sqrt(scatter / np.sqrt(drift)).ravel()  # among a few points, a wobble is more likely scatter
+    weights = priors * np.exp(log_likelihoods - log_likelihoods.max())
     due_to_scatter = weights @ (scatter / variances) / weights.sum()
     return np.asarray(points - blame @ modes @ (due_to_scatter * bends))
