@@ -24,6 +24,10 @@ THERE = Ride.straight(10, 4.1, heading=math.radians(90))
 FRONT = THERE.post(2.5, -3, height_m=0.9)
 BACK = FRONT._replace(facing=FRONT.facing + math.pi, point=FRONT.point - 1j)
 FORMATS = ("csv", "jsonl", "geojson")
+SHOP = SignMessage(
+    event="left", id=1, track=1, frame=0, box=(0, 0, 9, 9), kind="text", value=None, unit=None, conditions=[],
+    text="PIZZA", confidence=1, first_seen_ns=0, last_seen_ns=0,
+)  # fmt: skip
 
 
 def entries_in(path):
@@ -79,6 +83,7 @@ def test_a_crop_shows_its_sign_and_resume_makes_a_lost_one_again(mapped):
     blue, green, red = cv2.split(cv2.imread(str(crop)).astype("float32"))
     is_the_ring = (red > 1.5 * green) & (red > 1.5 * blue)
     assert 50 < len(red) < 160 and is_the_ring.mean() > 0.1
+    assert not is_the_ring[:, [0, -1]].any() and not is_the_ring[[0, -1]].any()  # all of it
     content = crop.read_bytes()
     crop.unlink()
     assert replay(folder).stderr.count("skipped") == 2 and crop.read_bytes() == content
@@ -111,11 +116,18 @@ def written(path, entries):
 
 def listed(listing, *kinds):
     builder = InventoryBuilder("a.mp4", listing)
-    plain = SignMessage(
-        event="left", id=1, track=1, frame=0, box=(0, 0, 9, 9), kind="text", value=None, unit=None, conditions=[],
-        text="PIZZA", confidence=1, first_seen_ns=0, last_seen_ns=0,
-    )  # fmt: skip
-    return [entry for kind in kinds for entry in builder.see(replace(plain, kind=kind))]
+    return [entry for kind in kinds for entry in builder.see(replace(SHOP, kind=kind))]
+
+
+def test_a_piece_that_joined_its_board_is_not_listed():
+    builder = InventoryBuilder("a.mp4")
+    events = [replace(SHOP, event="confirmed"), replace(SHOP, part_of=2), replace(SHOP, id=2, text="PIZZA HUT")]
+    entries = [entry for event in events for entry in builder.see(event)] + builder.finish()
+    assert [entry.text for entry in entries] == ["PIZZA HUT"]
+
+
+def test_a_users_own_kind_is_listed_by_default():
+    assert [entry.kind for entry in listed(Listing(lettering=False), "door_number")] == ["door_number"]
 
 
 def test_lettering_is_listed_on_request_and_its_absence_is_no_difference(tmp_path):

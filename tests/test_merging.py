@@ -104,6 +104,12 @@ def test_a_row_of_signs_merges_anywhere_on_earth_and_facing_north(latitude, long
     assert metres_between(Position(signs[0].latitude, signs[0].longitude), origin) < 4.3
 
 
+def test_a_board_stays_one_when_a_missed_row_changes_its_kind():
+    readings = [("exit", "EXIT\nAirport"), ("guide", "Airport"), ("exit", "EXIT\nAirport"), ("parking", None)]
+    signs = merged(sighting(day, kind=kind, value=None, text=text) for day, (kind, text) in enumerate(readings, 1))
+    assert [(sign.kind, sign.times_seen) for sign in signs] == [("exit", 3), ("parking", 1)]
+
+
 def test_sightings_without_a_place_of_their_own_are_kept_as_they_came():
     entries = [sighting(day, error_m=None, side=None, facing_deg=None) for day in (1, 2)]
     assert merged(entries) == entries

@@ -27,9 +27,9 @@ class Cropping(NamedTuple):
 
     def path_for(self, message: Message) -> Path | None:
         """Where the crop belongs, if this message is the last of a listed sign."""
-        if isinstance(message, SignMessage) and message.event == "left" and self.listing.includes(message):
-            return self.folder / crop_name(self.drive, message.id)
-        return None
+        if not isinstance(message, SignMessage) or message.event != "left" or message.part_of is not None:
+            return None
+        return self.folder / crop_name(self.drive, message.id) if self.listing.includes(message) else None
 
     def is_done(self, messages: Iterable[Message]) -> bool:
         return all(path.is_file() for path in filter(None, map(self.path_for, messages)))

@@ -114,6 +114,8 @@ class InventoryBuilder:
         if isinstance(message, FrameMessage) and self._start_ns is None:
             since_the_start_s = getattr(message, "time_s", 0.0)  # an excerpt's frames have it
             self._start_ns = message.capture_ns - round(since_the_start_s * 1e9)
+        elif isinstance(message, SignMessage) and message.part_of is not None:  # the whole board has its words
+            self._in_view.pop(message.id, None)
         elif isinstance(message, SignMessage):
             before, places = self._in_view.get(message.id) or (None, [])
             places = [message.place, *message.other_places] if message.place else places

@@ -15,7 +15,7 @@ from msgspec import Struct
 from edge_app.earth import Point
 from edge_app.fleet.inventory import Entry
 from edge_app.fleet.sightings import Sightings, Spot, number_on, summary
-from edge_app.signs.sameness import gist
+from edge_app.signs.sameness import LETTERING_KINDS, gist
 
 Held = TypeVar("Held")
 _REACH_M = 30.0
@@ -45,6 +45,11 @@ class _Grid(Generic[Held]):
         x, y, z = (round(metres / (2 * _REACH_M)) for metres in point)
         cells = itertools.product((kind,), (x - 1, x), (y - 1, y), (z - 1, z))
         return [held for cell in cells for held in self._cells.get(cell, ())]
+
+
+def _family(entry: Entry) -> str:
+    """A board's kind follows from its words, so it may change with a word that one pass missed."""
+    return "text" if entry.kind in LETTERING_KINDS and entry.text else entry.kind
 
 
 def _mismatch(a: Spot, b: Spot) -> float:
@@ -101,7 +106,7 @@ class Merger:
             self._found.append(entry)
             return
         best, least, others = None, _MOST_ERRORS, []
-        for seen in self._grid.near(entry.kind, spot.point):
+        for seen in self._grid.near(_family(entry), spot.point):
             if _are_two_panels(seen.newest, entry):
                 others.append(seen)
             elif number_on(seen.newest) == number_on(entry):
@@ -112,7 +117,7 @@ class Merger:
             best.add(entry, spot, when)
         else:
             best = Sightings(entry, spot, when)
-            self._grid.add(entry.kind, spot.point, best)
+            self._grid.add(_family(entry), spot.point, best)
             self._found.append(best)
         for other in others:
             best.apart.add(other)
@@ -129,7 +134,7 @@ class Merger:
                 sign.states.append(each)
             else:
                 found.append(sign := _Sign(each.spot, [each]))
-                grid.add(each.newest.kind, each.spot.point, sign)
+                grid.add(_family(each.newest), each.spot.point, sign)
         return (each if isinstance(each, Entry) else summary(each.states, each.spot) for each in found)
 
     @staticmethod
@@ -137,7 +142,7 @@ class Merger:
         """What stood at the same spot and was never in view with it: the same sign, though its number may differ."""
         signs = [
             sign
-            for sign in grid.near(seen.newest.kind, seen.spot.point)
+            for sign in grid.near(_family(seen.newest), seen.spot.point)
             if _mismatch(sign.spot, seen.spot) < _MOST_ERRORS and seen.apart.isdisjoint(sign.states)
             if _read_alike(sign.states[0].entry, seen.entry)
         ]
