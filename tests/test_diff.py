@@ -62,7 +62,7 @@ def test_the_command_speaks_and_exits_as_diff_does(tmp_path):
     assert (plain.returncode, as_json.returncode) == (1, 1)
     assert plain.stdout.splitlines() == [
         "a.mp4  frames 10-50  changed  speed_limit 35 mph -> speed_limit 85 mph",
-        'a.mp4  frames 200-220  removed  text " [2Jgone"',
+        'a.mp4  frames 220-220  removed  text " [2Jgone"',  # lettering is gathered before it is confirmed
         "a.mp4  frames 300-320  added  speed_limit 45 mph",
     ]
     assert [(line["change"], line["b"] and line["b"]["value"]) for line in json_lines(as_json)] == [
