@@ -49,13 +49,15 @@ def read_model(path: Path) -> bytes:
 
 class Model:
     def __init__(self, path: Path, threads: int = 1, providers: Sequence[Provider] = ()) -> None:
-        content, options = read_model(path), onnxruntime.SessionOptions()
+        read_model(path)
+        options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = _FATAL_ONLY
         options.enable_mem_pattern = False  # it would keep a plan for every input shape ever seen
+        options.enable_cpu_mem_arena = False  # it never shrinks
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            self._session = onnxruntime.InferenceSession(content, options, [*providers, CPU], enable_fallback=0)
+            self._session = onnxruntime.InferenceSession(path, options, [*providers, CPU], enable_fallback=0)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise SignTrackError(f"model {path} does not load: {error}") from error
         self.input_names = [node.name for node in self._session.get_inputs()]

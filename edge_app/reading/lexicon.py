@@ -78,8 +78,9 @@ class Lexicon:
     """`words` are sorted capitals. Each band is a doubling of how often a word is expected."""
 
     def __init__(self, words: Sequence[str], bands: Sequence[int], codes: Mapping[str, int]) -> None:
-        self._words = np.array(words, str)
-        points = self._words.view(np.uint32).reshape(len(words), self._words.itemsize // 4)
+        padded = np.array(words, str)
+        points = padded.view(np.uint32).reshape(len(words), padded.itemsize // 4)
+        self._words = np.array([word.encode() for word in words], bytes)  # a quarter of the size, in the same order
         code_of = np.zeros(int(points.max(initial=0)) + 1, np.uint16)
         for character, code in codes.items():
             if len(character) == 1 and ord(character) < len(code_of):
@@ -100,8 +101,8 @@ class Lexicon:
         return cls(words, [_LEGEND_BAND] * len(words), codes)
 
     def __contains__(self, word: str) -> bool:
-        place = int(self._words.searchsorted(word))
-        return place < len(self._words) and bool(self._words[place] == word)
+        place = int(self._words.searchsorted(word.encode()))
+        return place < len(self._words) and bool(self._words[place] == word.encode())
 
     def candidates(self, beliefs: NDArray[np.float64], rival: float) -> dict[str, tuple[float, float]]:
         """The probability and the prior odds of each word that could outweigh a spelling of probability `rival`."""
@@ -110,6 +111,6 @@ class Lexicon:
         )
         if not len(found):
             return {}
-        words = self._words[found].tolist()
+        words = [word.decode() for word in self._words[found].tolist()]
         odds = 1 + np.exp(PRIOR[0] + PRIOR[1] * np.array([len(w) for w in words]) + PRIOR[2] * self._bands[found])
         return dict(zip(words, zip(probabilities.tolist(), odds.tolist(), strict=True), strict=True))

@@ -1,7 +1,7 @@
 """Starts, watches and restarts the stages, and answers to systemd.
 
 Stages are forked from this process after it has loaded the libraries and kernels. They share that memory, and a
-replacement is up in a fraction of a second. Forking is safe because it starts no thread, ZeroMQ context or model.
+replacement is up in a fraction of a second. Forking is safe because it has no thread, ZeroMQ context or model.
 """
 
 from __future__ import annotations
@@ -23,11 +23,12 @@ from edge_app.camera.feed import check_source
 from edge_app.camera_address import redact
 from edge_app.config import Config
 from edge_app.errors import SignTrackError
+from edge_app.inference import Model
 from edge_app.memory.ring import FrameRing
 from edge_app.memory.state import Process, Report, Roster, SharedState
 from edge_app.recording.folder import check_not_played
 from edge_app.recording.reading import with_recorded_region
-from edge_app.runtime import instance, systemd, worker
+from edge_app.runtime import footprint, instance, systemd, worker
 from edge_app.runtime.condition import ConditionWatch
 from edge_app.runtime.paths import check_service_paths
 from edge_app.runtime.previews import PreviewServer
@@ -58,8 +59,9 @@ class Child:
 
 
 def compile_kernels(specs: Iterable[table.StageSpec] = table.STAGES) -> None:
-    for spec in specs:
-        spec.stage_class().compile_kernels()
+    with footprint.without_blas():
+        for spec in specs:
+            spec.stage_class().compile_kernels()
 
 
 def serve(config: Config, trial: Trial) -> None:
@@ -75,6 +77,9 @@ def serve(config: Config, trial: Trial) -> None:
         check_service_paths(config)
         systemd.notify("STATUS=Loading", f"EXTEND_TIMEOUT_USEC={_COMPILE_ALLOWANCE_US}")
         compile_kernels(specs)
+        Model(config.models.path("validator"))  # ONNX Runtime builds its tables at the first model
+        footprint.release_free_heap()
+        footprint.unmap_library_pages()
         gc.freeze()  # the collector would otherwise touch, and so copy, every shared page
         shared = SharedState(spec.name for spec in specs)
         context = Context(config, FrameRing(shared=True), shared, uuid.uuid4().hex, trial, is_live=True, track=track)

@@ -17,6 +17,7 @@ from edge_app.config import PlacementConfig
 from edge_app.errors import SignTrackError
 from edge_app.memory.state import Report
 from edge_app.messages import StageRole
+from edge_app.runtime.footprint import release_free_heap
 from edge_app.runtime.instance import die_with
 from edge_app.runtime.mailbox import Mailbox
 from edge_app.runtime.sockets import StageSockets
@@ -68,6 +69,7 @@ def work(spec: StageSpec, context: Context, socket_folder: Path, supervisor_pid:
         niceness = _NICENESS[spec.role]
         settle_in(spec.name, niceness, context.config.placement, supervisor_pid)
         stage = spec.build(context)
+        release_free_heap()
         try:
             _loop(spec, stage, StageSockets(spec, live_stages(context.config), socket_folder))
         finally:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from edge_app.geometry import covered
+from edge_app.geometry import covered, grow
 from edge_app.messages import UNREAD_PLAQUE, Sign
 from edge_app.picture import Size
 from edge_app.signs.limit import Posted
@@ -24,7 +24,7 @@ ENDING_KINDS = (
 _LEAST_UNREAD_PX = 20.0
 """Smaller things are too often lamps. A sign on our road grows well past this."""
 _SURE_AT_A_GLIMPSE = 0.9
-_IN_THE_PICTURE = 0.97
+_IN_THE_PICTURE, _EDGE_WIDTHS, _SAME_SPOT = 0.97, 0.2, 0.4
 _SAME_SIZE_RATIO, _BESIDE_SIZES = 1.5, 3.0
 _NOTHING_MORE_TO_SEE_PX, _UPON_IT_NS = 72.0, 600_000_000
 """A plain limit this large and this near need not wait for the edge of a wide lens."""
@@ -76,6 +76,18 @@ def _was_a_false_alarm(track: Track, sighting: Sighting) -> bool:
     return is_unread and is_a_bare_face and not _is_a_glimpse_of_a_limit(track)
 
 
+def _has_left_as_read(track: Track, sighting: Sighting, size: Size) -> bool:
+    was_read = sighting.posted is not None and sighting.posted.says != "unread"
+    return was_read and covered(track.motion.box, (0, 0, *size)) < _IN_THE_PICTURE
+
+
+def _is_the_rest_of(track: Track, leaving: Track, size: Size) -> bool:
+    """At a crawl, what the frame's edge leaves of a sign that was read is found anew. It adds no doubt."""
+    (born_ns, born), (_, last) = track.detections[0], leaving.detections[-1]
+    is_at_the_edge = covered(grow(born, _EDGE_WIDTHS * born[2], 0), (0, 0, *size)) < _IN_THE_PICTURE
+    return born_ns >= leaving.detected_ns and is_at_the_edge and covered(born, last) > _SAME_SPOT
+
+
 def _view(track: Track, sighting: Sighting, size: Size) -> Literal["in_view", "leaving", "hidden"]:
     is_at_the_edge = covered(track.motion.box, (0, 0, *size)) < _IN_THE_PICTURE
     is_plain = sighting.posted is not None and sighting.posted.says == "limit" and not sighting.posted.conditions
@@ -99,12 +111,17 @@ class LimitWatch:
         doubles = [track for track in before.keys() - tracks if track.lost_ns is None and before[track].posted]
         self._sightings = {track: replace(before[track], posted=None) for track in sorted(doubles, key=lambda t: t.id)}
         stickers = [track for track in tracks if _on_a_vehicle(track) > ON_A_VEHICLE]
+        leaving = [track for track in tracks if track in before and _has_left_as_read(track, before[track], size)]
         for track in tracks:
             if track.lost_ns is not None and track in before and not _was_a_false_alarm(track, before[track]):
                 self._sightings[track] = before[track]
                 continue
             identity, posted = published.get(track, (track.id, None))
             may_be_a_limit = doubts[track] if track in doubts else _is_a_glimpse_of_a_limit(track)
+            if posted is None and track in leaving:
+                self._sightings[track] = before[track]
+                continue
+            may_be_a_limit = may_be_a_limit and not any(_is_the_rest_of(track, other, size) for other in leaving)
             if posted is None and may_be_a_limit and track.course.largest_px >= _LEAST_UNREAD_PX:
                 posted = Posted("unread")
             if posted or track in before:

@@ -18,13 +18,15 @@ UNSEGMENTED = Strokes(0, 0.0, False, (128.0, 128.0, 128.0))
 EVEN_BELIEF = 0.76
 """A detector's belief in a word that is as likely false as true."""
 _WORTH_READING = -1.8
+_BATCH = 8
+"""The SVM compares each word with each support vector, and more than this would not fit the cache."""
 
 
 def textness(svm: Model, luma: Plane, boxes: Sequence[Box]) -> list[float]:
     """The SVM's decision values: above zero is text."""
-    if not boxes:
-        return []
-    return list(svm(thog.describe(np.ascontiguousarray(luma), np.array(boxes, np.float64)))[0].ravel().tolist())
+    descriptors = thog.describe(np.ascontiguousarray(luma), np.array(boxes, np.float64).reshape(-1, 4))
+    batches = (descriptors[start : start + _BATCH] for start in range(0, len(boxes), _BATCH))
+    return [score for batch in batches for score in svm(batch)[0].ravel().tolist()]
 
 
 def evidence(word: WordRegion) -> float:

@@ -10,15 +10,20 @@ from sklearn.metrics.pairwise import chi2_kernel
 
 from scripts.training.reduced_svm import AT, ReducedSvm, to_model
 
+_TINY = np.float32([1e-12])
+
 
 class Chi2Svm(ReducedSvm):
     def distance_graph(self, rows: object) -> OnnxOperator:
-        """skl2onnx has no chi² kernel, and would silently export a precomputed one as a sigmoid."""
-        rows = ops.OnnxUnsqueeze(rows, np.array([1]), **AT)
-        difference = ops.OnnxSub(rows, self.support_, **AT)
-        sums = ops.OnnxAdd(rows, self.support_ + np.float32(1e-12), **AT)
-        terms = ops.OnnxDiv(ops.OnnxMul(difference, difference, **AT), sums, **AT)
-        return ops.OnnxReduceSum(terms, np.array([2]), keepdims=0, **AT)
+        """skl2onnx has no chi² kernel, and would silently export a precomputed one as a sigmoid.
+
+        (x - s)² / (x + s) is x + s - 4 / (1/x + 1/s), which takes half the passes over every pair.
+        """
+        inverses = ops.OnnxUnsqueeze(ops.OnnxReciprocal(ops.OnnxAdd(rows, _TINY, **AT), **AT), np.array([1]), **AT)
+        harmonic = ops.OnnxReciprocal(ops.OnnxAdd(inverses, 1 / (self.support_ + _TINY), **AT), **AT)
+        shared = ops.OnnxMul(ops.OnnxReduceSum(harmonic, np.array([2]), keepdims=0, **AT), np.float32([4]), **AT)
+        totals = ops.OnnxAdd(ops.OnnxReduceSum(rows, np.array([1]), **AT), self.support_.sum(1), **AT)
+        return ops.OnnxSub(totals, shared, **AT)
 
     def _centres(self, descriptors: np.ndarray) -> np.ndarray:
         """Distances between square roots are close to chi² distances."""
