@@ -20,6 +20,8 @@ CPU = "CPUExecutionProvider"
 CELLS_INPUT = "cells"
 Provider = tuple[str, dict[str, str]]
 _FATAL_ONLY = 4
+_LEAST_LOGIT = np.float32(-40)
+"""Far smaller odds would be denormal numbers, which are slow."""
 
 # For a program that imported ONNX Runtime before this package could switch its telemetry off.
 onnxruntime.disable_telemetry_events()
@@ -54,7 +56,6 @@ class Model:
         options.intra_op_num_threads = threads
         options.log_severity_level = _FATAL_ONLY
         options.enable_mem_pattern = False  # it would keep a plan for every input shape ever seen
-        options.enable_cpu_mem_arena = False  # it never shrinks
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self._session = onnxruntime.InferenceSession(path, options, [*providers, CPU], enable_fallback=0)
@@ -94,5 +95,5 @@ def load_on_cpu(path: Path, threads: int = 1, int8: bool = True) -> Model:
 
 
 def softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
-    odds = np.exp(logits - logits.max(-1, keepdims=True))
+    odds = np.exp(np.maximum(logits - logits.max(-1, keepdims=True), _LEAST_LOGIT))
     return np.asarray(odds / odds.sum(-1, keepdims=True))

@@ -22,6 +22,8 @@ Mark = tuple[int, str]
 
 _FOREIGN_BELIEF = 0.3
 _FAINT_SPACE = 0.03
+_SHORT_WORDS = frozenset(("A", "AT", "BY", "DE", "IN", "IS", "LA", "NO", "OF", "ON", "OR", "TO"))
+"""Too short for a lexicon, which would bend others towards them."""
 _HOPELESS, _BEYOND_DOUBT = 0.001, 0.999
 _WORD = re.compile(r"\D+(\d\D+)?")
 """What the lexicon may mend. One digit among letters is a slip, but one at either end may be a number."""
@@ -99,21 +101,21 @@ class Decoder:
 
     def _parted(self, marks: list[Mark], beliefs: Beliefs) -> list[list[Mark]]:
         """A faint space is one if it parts an unknown word into two known ones."""
-        if len(marks) < 2 * SHORTEST or " " not in self._codes:
+        if len(marks) < SHORTEST or " " not in self._codes:
             return [marks]
-        first = marks[SHORTEST - 1][0]
-        spaces = beliefs[first : marks[-SHORTEST][0] + 1, self._codes[" "]]
+        first = marks[0][0] + 1
+        spaces = beliefs[first : marks[-1][0], self._codes[" "]]
         place = first + int(spaces.argmax())
+        if spaces.max() < _FAINT_SPACE or self._is_known(marks):
+            return [marks]
         parts = [[mark for mark in marks if mark[0] <= place], [mark for mark in marks if mark[0] > place]]
-        if spaces.max() > _FAINT_SPACE and not self._is_known(marks) and all(map(self._is_known, parts)):
-            return parts
-        return [marks]
+        return parts if all(map(self._is_known, parts)) else [marks]
 
     def _is_known(self, marks: list[Mark]) -> bool:
         return self.knows("".join(character for _, character in marks))
 
     def knows(self, text: str) -> bool:
-        return any(text.upper() in lexicon for lexicon in self._lexicons)
+        return text.upper() in _SHORT_WORDS or any(text.upper() in lexicon for lexicon in self._lexicons)
 
     def _weigh(self, text: str, beliefs: Beliefs) -> tuple[str, float]:
         folded, codes = _fold(beliefs, self._folding), self._folding[[self._codes[c] for c in text if c in self._codes]]

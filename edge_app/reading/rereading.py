@@ -29,7 +29,7 @@ class Framing(NamedTuple):
 _FRAMINGS = (Framing(-0.12, 1.0, False), Framing(0.0, 1.3, True), Framing(0.12, 1.15, False))
 """A box often takes in part of the next line; red on brown has no contrast in grey; or it cuts the tall letters."""
 _SURE = 0.8
-_LEAST_EVIDENCE = -0.3
+_LEAST_EVIDENCE, _LEAST_HEIGHT_PX = -0.3, 10
 _CONFIDENCE_POWER = 1.5
 _CHROMA_GAIN = 3.0
 """Chroma varies less than luma does, and is less noisy."""
@@ -64,7 +64,7 @@ def _spelling(words: list[WordRegion]) -> tuple[str | None, ...]:
 def reread(reader: Reader, picture: Picture, region: WordRegion, first: list[WordRegion]) -> list[WordRegion]:
     """The best of the reads that agree most. A number gets one try: of many, one would be sure and wrong."""
     reads = [first]
-    for framing in _FRAMINGS if evidence(region) > _LEAST_EVIDENCE else ():
+    for framing in _FRAMINGS if evidence(region) > _LEAST_EVIDENCE and region.box[3] >= _LEAST_HEIGHT_PX else ():
         if least_confidence(reads[-1]) >= _SURE:
             break
         again = _read(reader, picture, replace(first[0], box=region.box), framing)

@@ -45,6 +45,7 @@ _CLEAR_WORD_PX = 13.0
 _WANTED_ZOOM = 2.5
 """Against the survey's."""
 _WORD_BELIEF, _SURE_WORD = 0.52, 0.85
+_ROW_SHARE, _BLOCK_FILL = 0.6, 0.4
 _LIKELY_SIGN = 0.85
 """The least sum of the two nets' beliefs."""
 _CLOSER_BELIEF = 0.3
@@ -107,8 +108,10 @@ def _distinct_words(words: Iterable[WordRegion]) -> list[WordRegion]:
 
 def _is_a_block(coarse: WordRegion, finer: Sequence[WordRegion]) -> bool:
     """From far enough, rows of words look like one word."""
-    inside = [w for w in finer if w.box[3] < 0.4 * coarse.box[3] and covered(w.box, coarse.box) > 0.5]
-    return sum(word.belief > max(coarse.belief, _SURE_WORD) for word in inside) >= 3
+    inside = [w for w in finer if w.box[3] < _ROW_SHARE * coarse.box[3] and covered(w.box, coarse.box) > 0.5]
+    surer = [word for word in inside if word.belief > coarse.belief]
+    is_filled = sum(area(word.box) for word in surer) > _BLOCK_FILL * area(coarse.box)
+    return sum(word.belief > _SURE_WORD for word in surer) >= 3 or (len(surer) > 1 and is_filled)
 
 
 def _distinct_signs(signs: Iterable[Boxed]) -> list[Boxed]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import NamedTuple
 
 import cv2
@@ -14,7 +15,7 @@ from edge_app.picture import Picture
 from edge_app.vision.colour import median_colour
 from edge_app.vision.findings import Strokes, WordRegion, Yuv
 from edge_app.vision.letters import LetterRules, find_pieces, pick_letters
-from edge_app.vision.swt import find_edges, stroke_widths
+from edge_app.vision.swt import Edges, find_edges, stroke_widths
 from edge_app.vision.validator import UNSEGMENTED
 from edge_app.vision.words import WordRules, Words, group_words
 
@@ -25,13 +26,14 @@ REGION_LETTERS = LetterRules(min_height_px=0.4 * STANDARD_HEIGHT_PX)
 REGION_WORDS = WordRules()
 REGION_LONGEST_STROKE_PX = 0.5 * STANDARD_HEIGHT_PX
 _EDGE_STRENGTH_PER_DEVIATION = 2.2
-_AGREEMENT_IOU = 0.5
+_AGREEMENT_IOU, _IN_THE_REGION = 0.5, 0.6
 _TIGHTENING_IOU = 0.72
 _TRUST = 0.55
 """How far a box moves towards the strokes. Blur fattens them, so they do not get the last word."""
 _SPLITTING_HEIGHT_PX = 24
 """In smaller words blur closes letters up, and a lost letter looks like a space."""
 _SPLIT_GAP_HEIGHTS = 0.9
+_EDGE_PX, _MOST_EDGES_IN_A_GAP = 2, 8
 
 
 class StrokeWord(NamedTuple):
@@ -56,23 +58,18 @@ def as_stroke_words(words: Words, dark: bool) -> list[StrokeWord]:
 
 
 def stroke_words(
-    picture: Picture, edge_strength: float, longest_stroke_px: float, letters: LetterRules, words: WordRules
-) -> tuple[list[StrokeWord], list[StrokeWord]]:
-    """The dark words and the light words of a picture."""
+    picture: Picture, edges: Edges, dark: bool, longest_stroke_px: float, letters: LetterRules, words: WordRules
+) -> list[StrokeWord]:
+    """The dark words of a picture, or its light ones."""
     luma, chroma = np.ascontiguousarray(picture.luma), np.ascontiguousarray(picture.chroma)
-    edges = find_edges(luma, edge_strength)
-
-    def of_polarity(dark: bool) -> list[StrokeWord]:
-        pieces = find_pieces(stroke_widths(edges, dark, longest_stroke_px), luma, chroma)
-        return as_stroke_words(group_words(pieces, pick_letters(pieces, letters), words)[0], dark)
-
-    return of_polarity(True), of_polarity(False)
+    pieces = find_pieces(stroke_widths(edges, dark, longest_stroke_px), luma, chroma)
+    return as_stroke_words(group_words(pieces, pick_letters(pieces, letters), words)[0], dark)
 
 
 def whole_picture_words(picture: Picture) -> list[StrokeWord]:
     """With no region to vouch for it, a word needs two letters."""
-    dark, light = stroke_words(picture, 110.0, 48.0, LetterRules(), WordRules(min_letters=2))
-    return dark + light
+    edges, rules = find_edges(np.ascontiguousarray(picture.luma), 110.0), (LetterRules(), WordRules(min_letters=2))
+    return [word for dark in (True, False) for word in stroke_words(picture, edges, dark, 48.0, *rules)]
 
 
 def _paper(patch: Picture, margin_px: int) -> Yuv:
@@ -92,6 +89,16 @@ def _joined(words: list[StrokeWord]) -> list[StrokeWord]:
         else:
             joined.append(word)
     return joined
+
+
+def _are_apart(words: list[StrokeWord], edges: Edges) -> bool:
+    """A letter that gave no clean stroke leaves a gap too, but one with edges in it."""
+    for left, right in itertools.pairwise(word.box for word in words):
+        rows = slice(int(left[1]), int(left[1] + left[3]))
+        gap = edges.mask[rows, int(left[0] + left[2]) + _EDGE_PX : int(right[0]) - _EDGE_PX]
+        if np.count_nonzero(gap) > _MOST_EDGES_IN_A_GAP:
+            return False
+    return all(word.strokes.letters > 1 for word in words)
 
 
 def standard_patch(picture: Picture, region: WordRegion) -> StandardPatch:
@@ -118,23 +125,28 @@ def segment(picture: Picture, region: WordRegion) -> list[WordRegion]:
     patch, window, expected, paper = standard_patch(picture, region)
     height, scale_x, scale_y = region.box[3], window[2] / patch.size[0], window[3] / patch.size[1]
     region = replace(region, paper=paper)
-    polarities = stroke_words(
-        patch, region_edge_strength(patch), REGION_LONGEST_STROKE_PX, REGION_LETTERS, REGION_WORDS
-    )
+    edges = find_edges(patch.luma, region_edge_strength(patch))
 
     def agreement(words: list[StrokeWord]) -> float:
         return iou(geometry.union(word.box for word in words), expected) if words else 0.0
+
+    def of_polarity(dark: bool) -> list[StrokeWord]:
+        found = stroke_words(patch, edges, dark, REGION_LONGEST_STROKE_PX, REGION_LETTERS, REGION_WORDS)
+        return [word for word in found if covered(word.box, expected) > _IN_THE_REGION]
 
     def plausibility(words: list[StrokeWord]) -> float:
         """The gaps between letters are strokes too, but they have the paper's colour."""
         return agreement(words) * abs(words[0].strokes.ink[0] - region.paper[0]) if words else 0.0
 
-    words = _joined(
-        max(([w for w in found if covered(w.box, expected) > 0.6] for found in polarities), key=plausibility)
-    )
+    middle = patch.luma[len(patch.luma) // 3 : -len(patch.luma) // 3]
+    seems_dark = cv2.mean(middle)[0] < paper[0]
+    words = of_polarity(seems_dark)
+    if agreement(words) < _AGREEMENT_IOU:
+        words = max(words, of_polarity(not seems_dark), key=plausibility)
+    words = _joined(words)
     if agreement(words) < _AGREEMENT_IOU:
         return [region]
-    may_split = height >= _SPLITTING_HEIGHT_PX and all(word.strokes.letters > 1 for word in words)
+    may_split = height >= _SPLITTING_HEIGHT_PX and _are_apart(words, edges)
     if agreement(words) < _TIGHTENING_IOU or (len(words) > 1 and not may_split):
         whole = replace(words[0].strokes, letters=sum(word.strokes.letters for word in words))
         return [replace(region, strokes=replace(whole, width_px=whole.width_px * scale_y))]

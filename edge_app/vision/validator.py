@@ -17,7 +17,7 @@ UNSEGMENTED = Strokes(0, 0.0, False, (128.0, 128.0, 128.0))
 """No search for letters was made. None, in contrast, says that one was made and failed."""
 EVEN_BELIEF = 0.76
 """A detector's belief in a word that is as likely false as true."""
-_WORTH_READING = -1.8
+_WORTH_READING = -1.1
 _BATCH = 8
 """The SVM compares each word with each support vector, and more than this would not fit the cache."""
 
