@@ -17,6 +17,8 @@ GNSS_ERROR_M = 2.0
 """One standard deviation, east and north. Most of a receiver's error lasts for minutes, so no smoothing removes it."""
 _SCATTERS_M = (0.2, 1.5)
 """Of the mean of a second's fixes: from a receiver that filters them, and from one that does not."""
+_SHARED_SCATTER = 0.48
+"""Positions that were interpolated between two fixes share each with the next second's."""
 _ACCELERATIONS_MPS2 = (0.03, 0.1, 0.3, 1.0, 3.0)
 _SWERVES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
 """In radians a second: turning that the yaw rate, if there is one, does not account for."""
@@ -179,9 +181,10 @@ class Route:
         clocks_s = [each.clock_s for each in self._milestones]
         # A speed that was worked out from the fixes has their scatter.
         reckoned = np.array([each.reckoned for each in self._milestones])
-        reckoned = smoothed(reckoned, np.array(clocks_s, complex), (0.05, *_SCATTERS_M), _ACCELERATIONS_MPS2)
+        clocks, scatters_m = np.array(clocks_s, complex), (0.05, *_SCATTERS_M)
+        reckoned = smoothed(reckoned, clocks, scatters_m, _ACCELERATIONS_MPS2, _SHARED_SCATTER)
         if np.abs(np.diff(reckoned)).min() < _LEAST_STEP_M:
             return None
         fixes = np.array([offset_m(origin, each.position) for each in self._milestones])
-        points = smoothed(fixes, reckoned, _SCATTERS_M, _SWERVES)
+        points = smoothed(fixes, reckoned, _SCATTERS_M, _SWERVES, _SHARED_SCATTER)
         return _Fit(origin, clocks_s, points, np.diff(points) / np.diff(reckoned))

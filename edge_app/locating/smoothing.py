@@ -9,22 +9,21 @@ from numpy.typing import NDArray
 
 Way = NDArray[np.complex128]
 """Points on the ground, as east + i north in metres."""
-_NEIGHBOURS_CORRELATION = 0.48
-"""Points that were averaged between two fixes share each with a neighbour."""
 
 
-def smoothed(points: Way, guide: Way, scatters_m: Sequence[float], drifts: Sequence[float]) -> Way:
+def smoothed(points: Way, guide: Way, scatters_m: Sequence[float], drifts: Sequence[float], shared: float = 0.0) -> Way:
     """`points` are taken to be `guide`, turned and scaled by a factor that drifts at each step, plus scatter.
 
     This is a smoothing spline. Every pair of a scatter and a drift is tried, and counts by its likelihood, so that
-    a straight road is averaged over its whole length and a corner is not cut.
+    a straight road is averaged over its whole length and a corner is not cut. `shared` is the correlation of
+    neighbours' scatter.
     """
     if len(points) < 3:
         return points
     count = len(points)
     # `bending @ points` is how the factor changes from each step to the next.
     bending = np.diff(np.diff(np.eye(count), axis=0) / np.diff(guide)[:, None], axis=0)
-    correlation = np.eye(count) + _NEIGHBOURS_CORRELATION * (np.eye(count, k=1) + np.eye(count, k=-1))
+    correlation = np.eye(count) + shared * (np.eye(count, k=1) + np.eye(count, k=-1))
     blame = correlation @ bending.conj().T
     gains, modes = np.linalg.eigh(bending @ blame)
     bends = modes.conj().T @ bending @ points
