@@ -15,7 +15,7 @@ from edge_app.geometry import Box, grow, iou, shared_area
 from edge_app.inference import Model
 from edge_app.picture import Picture
 from edge_app.vision import thog
-from edge_app.vision.regions import RegionFinder, WorkLimits
+from edge_app.vision.scanning import Scanner, WorkLimits
 from edge_app.vision.segmentation import segment, whole_picture_words
 from scripts.rendering.sprite import bounds
 from scripts.training import chi2_svm
@@ -48,11 +48,11 @@ def rendered(corpus: Corpus, rng: Random) -> Iterator[Labelled]:
 
 def candidates(job: Job, pictures: Iterator[Labelled], rng: Random) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Descriptors, whether each is text, and which picture it is from."""
-    finder = RegionFinder(*(Model(job.model(name)) for name in ("roi", "sign_face", "post")))
+    scanner = Scanner(Model(job.model("roi")))
     descriptors, is_text, groups = [], [], []
     for group, (bgr, words, unsure) in enumerate(pictures):
         picture = Picture.from_bgr(bgr)
-        boxes = [part.box for word in finder.survey(picture, LIMITS).words for part in segment(picture, word)]
+        boxes = [part.box for word in scanner.survey(picture, LIMITS).words for part in segment(picture, word)]
         # The net makes few mistakes on pictures it has learnt; SWT alone supplies the trees and fences.
         found = [word.box for word in whole_picture_words(picture)] if bgr.shape[1] > 256 else []
         boxes += rng.sample(found, min(len(found), WHOLE_PICTURE_SAMPLES))

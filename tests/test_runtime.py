@@ -122,7 +122,7 @@ def test_load_is_shed_in_order_and_taken_back():
         given_up += [
             key for key in full.__struct_fields__ if getattr(cut, key) != getattr(full, key) and key not in given_up
         ]
-    assert given_up == ["max_regions", "key_interval_ms", "roi_pixels", "particles"]
+    assert given_up == ["max_regions", "roi_pixels", "particles", "key_interval_ms"]
     for _ in range(6):
         second(tracked=True)
     assert governor.level == 0

@@ -18,7 +18,7 @@ from edge_app.hardware.machine import identify
 from edge_app.inference import Model, Provider
 from edge_app.reading import crops
 from edge_app.vision import face_validator, post, sign_face, thog
-from edge_app.vision.regions import GRID_PX, MOST_ASPECT
+from edge_app.vision.scanning import GRID_PX, MOST_ASPECT
 
 PROVIDER_NAMES = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider"}
 Shapes = list[tuple[int, ...]]

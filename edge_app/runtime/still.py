@@ -19,7 +19,7 @@ from edge_app.stages import table
 from edge_app.stages.roi import RoiStage
 from edge_app.stages.stage import Context, RefiningStage
 from edge_app.vision.findings import Findings, WordRegion
-from edge_app.vision.regions import WorkLimits
+from edge_app.vision.scanning import WorkLimits
 from edge_app.vision.validator import evidence
 
 _TRUSTED_TEXT = 0.3

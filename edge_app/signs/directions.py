@@ -120,12 +120,21 @@ def with_arrows(picture: Picture, findings: Findings) -> Findings:
     return replace(findings, words=[*with_limits, *words])
 
 
+def _by_arrow(words: Line) -> Iterator[tuple[Arrow | None, Line]]:
+    """A word whose arrow was not seen has that of the rest of its phrase."""
+    arrows = {word.arrow for word in words if word.arrow}
+    if len(arrows) == 1:
+        yield arrows.pop(), words
+    else:
+        yield from ((arrow, list(run)) for arrow, run in itertools.groupby(words, lambda word: word.arrow))
+
+
 def directions_in(lines: Sequence[Line]) -> list[Direction]:
     if not any(word.arrow for line in lines for word in line):
         return []
     return [
         Direction(text, arrow)
         for phrase in _phrases(lines)
-        for arrow, words in itertools.groupby(phrase.words, lambda word: word.arrow)
+        for arrow, words in _by_arrow(phrase.words)
         if arrow and (text := " ".join(word.text for word in words if word.text))
     ]

@@ -48,7 +48,7 @@ class PublisherStage(Stage):
         self._answers = FrameAnswers(self.config.budget.budget_ms, self._ledger.answered, self._ledger.examined)
         self._governor, self._outputs = LoadGovernor(), Outputs(self.config) if context.is_live else None
         self._first_ns: int | None = None
-        self._limit_due_ns = self._health_due_ns = self._restarts = 0
+        self._limit_due_ns = self._health_due_ns = self._restarts = self._told_level = 0
         self._limit, self._hints = LimitMessage(state="unknown"), Hints()
         self._ending: tuple[int, Ended] | None = None
         self._survey = Survey(load_lens(self.config.camera.fov_deg))
@@ -77,6 +77,9 @@ class PublisherStage(Stage):
             self._survey.size = ref.size
             self._answers.expect(ref, now_ns)
             self._journey.sight.captured(message.camera, ref.capture_ns, follows_another=ref.frame > ref.scene)
+            if self._answers.deadline_ns and self.wake_ns:  # the rest can wait for this frame's answer
+                self.wake_ns = min(self.wake_ns, self._answers.deadline_ns)
+                return ()
         elif isinstance(message, Tracks):
             events = self._take_in(message, now_ns)
             frames = self._answers.track(message, now_ns)
@@ -130,10 +133,12 @@ class PublisherStage(Stage):
             *map(self._placed, events),
         ]
         for_stages: list[Topic] = []
-        if now_ns >= self._health_due_ns:
+        if is_health_due := now_ns >= self._health_due_ns:
             self._health_due_ns = now_ns + _SECOND_NS
             messages.append(self._health(blind, now_ns))
-            for_stages.append(Load(self._governor.level))
+        if self._governor.level != self._told_level or is_health_due:
+            self._told_level = self._governor.level
+            for_stages.append(Load(self._told_level))
         messages = [self._stamped(message) for message in messages]
         if messages:
             ledger.answered, ledger.examined = self._answers.answered, self._answers.examined

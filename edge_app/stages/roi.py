@@ -17,9 +17,11 @@ from edge_app.stages.topics import Captured, Focus, Hints, Load, Regions, Topic
 from edge_app.vision.findings import Findings
 from edge_app.vision.gaze import Gaze
 from edge_app.vision.maps import decode_signs, decode_words
-from edge_app.vision.regions import RegionFinder, WorkLimits
+from edge_app.vision.regions import RegionFinder
+from edge_app.vision.scanning import WorkLimits
 
-_CLOSER_PIXELS_PER_REGION = 6000
+_CLOSER_PIXELS_PER_REGION, _LEAST_CLOSER_PIXELS = 6000, 45_000
+"""The least is one look at a limit and its plates."""
 _MAX_ZOOM = 1.5
 """In a small frame a word is legible for only a moment, so it must be found while still tiny."""
 _LOOKS_PER_KEY_FRAME = 2.5
@@ -83,13 +85,12 @@ class RoiStage(Stage):
 
     def _examine(self, ref: FrameRef, focus: Focus | None) -> Outgoing:
         ring, regions, findings = self.context.ring, self._budget.max_regions, None
-        limits = WorkLimits(
-            self._budget.roi_pixels, regions, regions * _CLOSER_PIXELS_PER_REGION, _MAX_ZOOM, _LEAST_SIGN_BELIEF
-        )
-        self._look_ns, self._finder.left_out = ref.capture_ns, 0
+        closer_pixels = max(regions * _CLOSER_PIXELS_PER_REGION, _LEAST_CLOSER_PIXELS)
+        limits = WorkLimits(self._budget.roi_pixels, regions, closer_pixels, _MAX_ZOOM, _LEAST_SIGN_BELIEF)
+        self._look_ns, self._finder.scanner.left_out = ref.capture_ns, 0
         if ring.holds(ref):
             picture = ring.view(ref)
-            self._finder.ignored = [in_pixels(box, picture.size) for box in self._hints.ignore]
+            self._finder.scanner.ignored = [in_pixels(box, picture.size) for box in self._hints.ignore]
             findings = (
                 self._finder.revisit(picture, list(focus.looks.values()), limits)
                 if focus
@@ -99,7 +100,7 @@ class RoiStage(Stage):
             self.report.count_shed("overwritten_frames")
             return ()
         self.report.processed += 1
-        self.report.count_shed(shedding.SHED_ORDER[0], self._finder.left_out)
+        self.report.count_shed(shedding.SHED_ORDER[0], self._finder.scanner.left_out)
         for reason in () if focus else shedding.SHED_ORDER[1 : self._level]:
             self.report.count_shed(reason, reason != shedding.FEWER_PARTICLES)
         if focus is None:

@@ -46,6 +46,7 @@ class TrackerStage(Stage):
         self._rules, self._country = load_rules(self.config.signs.rules), self.config.region
         self._ids, self._level = self._new_ids(), 0
         self._examined: FrameRef | None = None
+        self._put_off: deque[Readings] = deque(maxlen=2)
         self._forget()
         self._method.follower.compile_kernels()  # only the production method's were compiled before the fork
 
@@ -65,9 +66,18 @@ class TrackerStage(Stage):
             self._hints = self._hints.at(now_ns)
             if message.camera != "ok":
                 self._faulty_ns = message.ref.capture_ns
+            self.wake_ns = now_ns if self._put_off else None
             return self._advance(message.ref)
         elif isinstance(message, Readings):
-            self._merge(message)
+            self._put_off.append(message)
+            if not self._level:  # under load a merge waits until a frame has just been answered
+                self.tick(now_ns)
+        return ()
+
+    def tick(self, now_ns: int) -> Outgoing:
+        while self._put_off:
+            self._merge(self._put_off.popleft())
+        self.wake_ns = None
         return ()
 
     def _new_ids(self) -> Iterator[int]:
@@ -127,7 +137,7 @@ class TrackerStage(Stage):
                 steering=self._outlook.turns.steering,
                 wholes=wholes,
             ),
-            Focus(ref, wanted_looks(tracks), settled_boxes(tracks), followed_area(tracks)),
+            Focus(ref, wanted_looks(tracks, for_words=not self._level), settled_boxes(tracks), followed_area(tracks)),
         ]
 
     def _merge(self, readings: Readings) -> None:

@@ -41,10 +41,10 @@ def _is_a_limit_to_watch(track: Track) -> bool:
     return is_unproven or (track.motion.growth > _NEARING_PER_S and track.motion.width < CLOSE_SIGN_PX)
 
 
-def wanted_looks(tracks: Sequence[Track]) -> dict[int, Look]:
-    """Most urgent first: signs, then words from the largest down."""
+def wanted_looks(tracks: Sequence[Track], for_words: bool = True) -> dict[int, Look]:
+    """Most urgent first: signs, then words from the largest down. Without `for_words`, only those on signs."""
     looks: dict[int, Look] = {}
-    spare = _MOST_WORD_LOOKS
+    spare = _MOST_WORD_LOOKS if for_words else 0
     for track in sorted(
         tracks, key=lambda track: (track.is_word, _face(track) not in LIMIT_FACES, -track.motion.height)
     ):

@@ -7,8 +7,21 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from edge_app.geometry import Box, area, around, carried, centre, shared_area, shared_height, shared_width, union
+from edge_app.geometry import (
+    Box,
+    area,
+    around,
+    carried,
+    centre,
+    covered,
+    grow,
+    shared_area,
+    shared_height,
+    shared_width,
+    union,
+)
 from edge_app.messages import Sign
+from edge_app.picture import Size
 from edge_app.reading.alphabet import plain
 from edge_app.signs.directions import directions_in
 from edge_app.signs.panels import Panel, in_reading_order
@@ -25,7 +38,8 @@ _STACKED_GAP_HEIGHTS, _STACKED_WIDTH = 2.2, 0.4
 _SAME_SIZE_RATIO = 3.0
 _DRIFT_HEIGHTS_PER_S, _DRIFT_SHARE = 1.0, 0.35
 _SAME_WORD_HEIGHTS = 1.5
-_MOST_WORDS = 40
+_MOST_WORDS, _STEM_LETTERS = 40, 3
+_KEPT_WORTH, _WHOLLY = 0.6, 0.99
 Piece = tuple[int, Followed, list[Track]]
 """A panel of lettering in view, with its id and its words' tracks."""
 
@@ -53,6 +67,16 @@ def _is_the_same_word(a: WordRegion, b: WordRegion) -> bool:
         return True
     is_near = shared_width(a.box, b.box) > 0 and -shared_height(a.box, b.box) < _SAME_WORD_HEIGHTS * a.box[3]
     return is_near and plain(a.text or "") == plain(b.text or "")
+
+
+def _is_spelt_alike(a: WordRegion, b: WordRegion) -> bool:
+    shorter, longer = sorted((plain(word.text or "") for word in (a, b)), key=len)
+    return shorter[:_STEM_LETTERS] in longer or shorter[-_STEM_LETTERS:] in longer
+
+
+def _is_at_the_edge(word: WordRegion, size: Size) -> bool:
+    """There a track slips, so the place that the board remembers is the better one."""
+    return covered(grow(word.box, word.box[3], word.box[3]), (0, 0, *size)) < _WHOLLY
 
 
 def _span(boxes: Sequence[Box]) -> Box:
@@ -113,13 +137,22 @@ class Board:
     def _letter_height(self) -> float:
         return max((word.box[3] for word in self.words.values()), default=self.box[3] / 2)
 
-    def take_in(self, other: Board) -> None:
+    def _take_word(self, key: int, word: WordRegion) -> None:
         """Of two reads of one word, the longer or else the surer stays."""
+        held = self.words.get(key)
+        if held and _worth(word) < _KEPT_WORTH * _worth(held):
+            return
+        rivals = {each: old for each, old in self.words.items() if each != key and _is_the_same_word(old, word)}
+        if held and any(not _is_spelt_alike(old, word) for old in rivals.values()):  # it has slipped onto another
+            self.words[key] = replace(word, box=held.box)
+        elif all(_worth(word) >= _worth(old) for old in rivals.values()) and (held or len(self.words) < _MOST_WORDS):
+            self.words = {each: old for each, old in self.words.items() if each not in rivals} | {key: word}
+        elif held:
+            del self.words[key]
+
+    def take_in(self, other: Board) -> None:
         for key, word in other.words.items():
-            self.words.pop(key, None)
-            rivals = {each: old for each, old in self.words.items() if _is_the_same_word(old, word)}
-            if all(_worth(word) >= _worth(old) for old in rivals.values()) and len(self.words) < _MOST_WORDS:
-                self.words = {each: old for each, old in self.words.items() if each not in rivals} | {key: word}
+            self._take_word(key, word)
         self.kind = min(self.kind, other.kind, key=_telling)
         self.anchors |= other.anchors
         self.score = max(self.score, other.score)
@@ -166,12 +199,16 @@ class Boards:
     def __init__(self) -> None:
         self.by_id: dict[int, Board] = {}
 
-    def update(self, tracks: Sequence[Track], pieces: Iterable[Piece]) -> None:
+    def update(self, tracks: Sequence[Track], pieces: Iterable[Piece], size: Size) -> None:
         alive = set(tracks)
         for board in self.by_id.values():
             board.move(alive)
         boards = [board for board in self.by_id.values() if board.anchors]
+        known = {key for board in boards for key in board.words}
         for piece in (_piece(*each) for each in pieces):
+            piece.words = {
+                key: word for key, word in piece.words.items() if key not in known or not _is_at_the_edge(word, size)
+            }
             touched = [board for board in boards if board.belongs_with(piece)]
             if not touched and (new := _begun_by(piece, {board.id for board in boards})):
                 boards.append(new)

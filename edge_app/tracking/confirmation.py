@@ -21,6 +21,8 @@ _LEGIBLE_DIGITS_PX, _CLEAR_DIGITS_PX, _LEAST_DIGITS_PX = 15.0, 24.0, 10.0
 _LEGENDLESS_DIGITS_PX = 20.0
 _LAST_CHANCE_S = 0.25
 _LEAST_SIGN_PX = 24.0
+_LEAST_UNREAD_STOP_PX = 42.0
+"""Smaller, a red logo looks the same. A stop sign on our road grows well past this."""
 _EDGE_MARGIN = 0.2
 """Of the sign's size: this near the frame's edge, its words are cut and smeared."""
 _WHOLLY = 0.99
@@ -54,6 +56,8 @@ def tells_less(meaning: Meaning, held: Sign, size: Size) -> bool:
 def is_ripe(meaning: Meaning, track: Track, size: Size) -> bool:
     sign, panel = meaning.sign, meaning.panel
     if panel.sign and max(panel.box[2:]) < _LEAST_SIGN_PX:
+        return False
+    if sign.kind == "stop" and not panel.text and max(panel.box[2:]) < _LEAST_UNREAD_STOP_PX:
         return False
     if sign.kind == "speed_limit":
         return _is_a_ripe_limit(meaning, track, size)

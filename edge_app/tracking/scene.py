@@ -108,15 +108,16 @@ class Scene:
                 if is_lettering(followed.sign.kind):
                     pieces.append((identity, followed, [owners[id(word)] for word in meaning.panel.words]))
         self.limit_watch.reconsider(tracks, self._signs, doubts, size)
-        self._gather(tracks, pieces)
+        self._gather(tracks, pieces, size)
 
-    def _gather(self, tracks: Sequence[Track], pieces: list[Piece]) -> None:
+    def _gather(self, tracks: Sequence[Track], pieces: list[Piece], size: Size) -> None:
         """Orders stand alone, and lettering is shown as whole boards. Lettering on an order's face is its own."""
         orders = {identity: each for identity, each in self._signs.items() if not is_lettering(each.sign.kind)}
         taken = {track for followed in orders.values() for track in followed.tracks}
         faces = [geometry.union(track.motion.box for track in followed.tracks) for followed in orders.values()]
         free = [piece for piece in pieces if not mostly_in(piece[1].tracks[0].motion.box, faces)]
-        self._boards.update([track for track in tracks if track not in taken and not track.part_of_a_speed_sign], free)
+        spare = [track for track in tracks if track not in taken and not track.part_of_a_speed_sign]
+        self._boards.update(spare, free, size)
         boards = {identity: board.as_followed() for identity, board in self._boards.by_id.items()}
         self._shown_signs = boards | orders
 
@@ -143,27 +144,25 @@ class Scene:
             if _shown(track) and isinstance(track.record, WordRecord)
         ]
 
-    def _boxes(self, tracks: Sequence[Track]) -> Iterator[tuple[int, Followed, Box]]:
+    def _boxes(self, tracks: Sequence[Track], size: Size) -> Iterator[tuple[int, Followed, Box]]:
         shown = set(filter(_shown, tracks))
         for identity, followed in self._shown_signs.items():
             if boxes := [_outline(track) for track in followed.tracks if track in shown]:
-                is_a_board = is_lettering(followed.sign.kind)
-                yield (
-                    identity,
-                    followed,
-                    self._boards.by_id[identity].moved_box() if is_a_board else geometry.union(boxes),
-                )
+                board = self._boards.by_id[identity] if is_lettering(followed.sign.kind) else None
+                box = board.moved_box() if board else geometry.union(boxes)
+                if geometry.shared_area(box, (0, 0, *size)):
+                    yield identity, followed, box
 
     def signs(self, tracks: Sequence[Track], size: Size) -> list[TrackedSign]:
         return [
             TrackedSign(**asdict(replace(followed.sign, box=rounded(clip(box, size)))), track=identity)
-            for identity, followed, box in self._boxes(tracks)
+            for identity, followed, box in self._boxes(tracks, size)
         ]
 
     def best_views(self, tracks: Sequence[Track], size: Size) -> dict[int, Shown]:
         return {
             identity: best_view(box, min(followed.tracks, key=lambda t: (t.misses, t.is_word, -t.hits)), size)
-            for identity, followed, box in self._boxes(tracks)
+            for identity, followed, box in self._boxes(tracks, size)
         }
 
     def parts(self) -> dict[int, list[int]]:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from edge_app.geometry import covered, grow
+from edge_app.geometry import covered, grow, mostly_in, union
 from edge_app.messages import UNREAD_PLAQUE, Sign
 from edge_app.picture import Size
 from edge_app.signs.limit import Posted
@@ -111,6 +111,11 @@ class LimitWatch:
         doubles = [track for track in before.keys() - tracks if track.lost_ns is None and before[track].posted]
         self._sightings = {track: replace(before[track], posted=None) for track in sorted(doubles, key=lambda t: t.id)}
         stickers = [track for track in tracks if _on_a_vehicle(track) > ON_A_VEHICLE]
+        advice = [
+            union(track.motion.box for track in followed.tracks)
+            for followed in signs.values()
+            if followed.sign.kind == "speed_advisory"
+        ]
         leaving = [track for track in tracks if track in before and _has_left_as_read(track, before[track], size)]
         for track in tracks:
             if track.lost_ns is not None and track in before and not _was_a_false_alarm(track, before[track]):
@@ -121,8 +126,8 @@ class LimitWatch:
             if posted is None and track in leaving:
                 self._sightings[track] = before[track]
                 continue
-            may_be_a_limit = may_be_a_limit and not any(_is_the_rest_of(track, other, size) for other in leaving)
-            if posted is None and may_be_a_limit and track.course.largest_px >= _LEAST_UNREAD_PX:
+            is_explained = mostly_in(track.motion.box, advice) or any(_is_the_rest_of(track, t, size) for t in leaving)
+            if posted is None and may_be_a_limit and not is_explained and track.course.largest_px >= _LEAST_UNREAD_PX:
                 posted = Posted("unread")
             if posted or track in before:
                 self._sightings[track] = self._sighting(track, identity, posted, size, stickers)

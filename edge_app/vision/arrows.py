@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edge_app.geometry import Box, centre, clip, covered, grow
+from edge_app.geometry import Box, area, centre, clip, covered, grow, shared_area
 from edge_app.messages import Arrow
 from edge_app.picture import Picture, Plane, resample
 from edge_app.vision.arrow_shapes import arrow_in
@@ -25,6 +25,7 @@ _INK_SHARE = 0.58
 """How far from paper to ink the threshold lies. Blur makes thin letters paler than the ink is."""
 _IN_A_WORD = 0.6
 _MOST_SHAPES = 24
+_LEAKED_SHARE, _NEAR = 0.85, 2.5
 _POINTED, _BLUNT = 0.55, 0.85
 """The board's height near each of its ends, against its height in the middle."""
 _END_HEIGHTS, _LEAST_FINGER_ASPECT, _LEAST_FINGER_FILL = 0.1, 2.0, 0.8
@@ -133,6 +134,8 @@ def find_board(picture: Picture, word: WordRegion, lettering: Box, known: Sequen
         ground = is_paper if parents[index] == own else ~is_paper
         if may_be_one and _is_evenly_painted(luma, ground, spans[index], abs(ink - paper)):
             arrows.append(ArrowRegion(boxes[index], arrow))
+    if area(boxes[own]) > _LEAKED_SHARE * area(window):  # its paper has run into the scenery, or is a wall
+        arrows = [each for each in arrows if shared_area(each.box, grow(lettering, _NEAR * height, _NEAR * height))]
     arrows = arrows if any(each.arrow for each in arrows) else []
     is_whole = covered(grow(boxes[own], step, step), window) > 1 - 1e-6
     return Board(boxes[own], arrows, _pointed_end(outlines[own]) if is_whole and not arrows else None)
