@@ -123,9 +123,15 @@ def test_load_is_shed_in_order_and_taken_back():
             key for key in full.__struct_fields__ if getattr(cut, key) != getattr(full, key) and key not in given_up
         ]
     assert given_up == ["max_regions", "roi_pixels", "particles", "key_interval_ms"]
-    for _ in range(6):
+    for _ in range(8):
         second(tracked=True)
     assert governor.level == 0
+    for tracked in (False, False, False, True):
+        governor.frame_answered(tracked)
+    assert governor.level == 1  # at once
+    for _ in range(8):
+        second(tracked=True)
+    assert governor.level == 1  # and after a relapse, for longer
 
 
 def test_logs_cannot_flood_the_journal(capsys, monkeypatch):

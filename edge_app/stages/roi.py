@@ -24,7 +24,7 @@ _CLOSER_PIXELS_PER_REGION, _LEAST_CLOSER_PIXELS = 6000, 45_000
 """The least is one look at a limit and its plates."""
 _MAX_ZOOM = 1.5
 """In a small frame a word is legible for only a moment, so it must be found while still tiny."""
-_LOOKS_PER_KEY_FRAME = 2.5
+_LOOKS_PER_KEY_FRAME, _LOOKS_PER_KEY_FRAME_UNDER_LOAD = 2.5, 1.5
 _LEAST_SIGN_BELIEF = 0.28
 """A fainter sign will be clearer on a later frame."""
 
@@ -80,7 +80,7 @@ class RoiStage(Stage):
         """Not too soon after the last look, and not so late that it would delay the next key frame."""
         if not interval_ns or self.config.detection.detector != "roi":
             return False
-        pause_ns = interval_ns / _LOOKS_PER_KEY_FRAME
+        pause_ns = interval_ns / (_LOOKS_PER_KEY_FRAME_UNDER_LOAD if self._level > 1 else _LOOKS_PER_KEY_FRAME)
         return self._look_ns + pause_ns <= capture_ns <= self._key_ns + interval_ns - pause_ns / 2
 
     def _examine(self, ref: FrameRef, focus: Focus | None) -> Outgoing:

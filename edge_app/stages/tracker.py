@@ -46,7 +46,7 @@ class TrackerStage(Stage):
         self._rules, self._country = load_rules(self.config.signs.rules), self.config.region
         self._ids, self._level = self._new_ids(), 0
         self._examined: FrameRef | None = None
-        self._put_off: deque[Readings] = deque(maxlen=2)
+        self._put_off: deque[Readings] = deque(maxlen=3)
         self._forget()
         self._method.follower.compile_kernels()  # only the production method's were compiled before the fork
 
@@ -70,12 +70,12 @@ class TrackerStage(Stage):
             return self._advance(message.ref)
         elif isinstance(message, Readings):
             self._put_off.append(message)
-            if not self._level:  # under load a merge waits until a frame has just been answered
+            while self._put_off and not self._level:  # under load a merge waits until a frame has been answered
                 self.tick(now_ns)
         return ()
 
     def tick(self, now_ns: int) -> Outgoing:
-        while self._put_off:
+        if self._put_off:  # one to a frame
             self._merge(self._put_off.popleft())
         self.wake_ns = None
         return ()
