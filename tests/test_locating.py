@@ -17,6 +17,7 @@ from edge_app.locating.ranging import Rangefinder, Step
 from edge_app.locating.survey import Survey, located_in_still
 from edge_app.messages import FrameMessage, Position, Sign, SignMessage, TrackedSign, Word
 from edge_app.signs.passing import SignLog
+from edge_app.vehicle.steadying import steadied
 from scripts.rendering.projected import FOV_DEG, ORIGIN, SIZE, START_UTC_S, Ride, messages
 
 LENS = Lens.with_field_of_view(FOV_DEG)
@@ -112,6 +113,17 @@ def test_scattered_fixes_place_nine_signs_in_ten_within_3_m(speeds):
         events = passed(ride, posts, ride.fixes(rng, scatter_m=2, speeds=speeds))
         errors += [metres_between(event.place, posts[event.track].position) for event in events]
     assert len(errors) == 54 and np.percentile(errors, 90) < 3
+
+
+def test_a_track_loses_its_scatter_and_keeps_its_corners_and_gaps():
+    def mean_gap_m(a, b):
+        return np.mean([metres_between(ours.position, theirs.position) for ours, theirs in zip(a, b, strict=True)])
+
+    straight, corner = Ride.straight(20, 100), Ride.of([8] * 300, [0] * 140 + [45] * 20 + [0] * 140)
+    assert mean_gap_m(steadied(straight.fixes(Random(0), scatter_m=2)), straight.fixes(Random(0))) < 1
+    true = corner.fixes(Random(0))
+    del true[3:8]
+    assert max(mean_gap_m([a], [b]) for a, b in zip(steadied(true), true, strict=True)) < 0.1
 
 
 def test_a_long_wait_at_a_sign_and_a_turn_after_it_leave_its_place_alone():

@@ -6,7 +6,7 @@ from datetime import timedelta, timezone
 
 import av
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from edge_app.config import Config, TrackConfig
@@ -90,6 +90,7 @@ def test_a_track_that_cannot_be_used_says_why(tmp_path, name):
 
 
 @given(st.integers(1, 12), st.text("0123456789.-AENVinf", max_size=8))
+@example(1, "00000")
 def test_no_field_of_one_sentence_spoils_a_track(tmp_path_factory, index, text):
     fields = rmc(*DRIVE[4])[1:-5].split(",")
     fields[index] = text

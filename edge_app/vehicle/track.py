@@ -11,11 +11,14 @@ from edge_app.earth import part_way
 from edge_app.errors import SignTrackError
 from edge_app.messages import Hint
 from edge_app.vehicle.fixes import Fix, JumpFilter, speed_between
+from edge_app.vehicle.steadying import steadied
 
 _SUFFIXES = (".gpx", ".GPX", ".nmea", ".NMEA")
 _LONGEST_STEP_S = 10.0
 """Loggers that save space leave this long between points. A longer gap is a lost fix."""
 _LAST_FIX_LASTS_S = 1.0
+_STRAY_S = 3600.0
+"""A lone fix this long before the rest has a wrong time, and must not become the start of the track."""
 _SPEED_SPAN_S = 0.9
 """A speed is worked out over at least this, as the scatter of closer points would swamp it."""
 
@@ -24,7 +27,7 @@ class Track:
     """`start_s` is the time on the fixes' clock at which the video starts."""
 
     def __init__(self, fixes: Sequence[Fix], start_s: float) -> None:
-        self._fixes, self._times, self._start_s = fixes, [fix.time_s for fix in fixes], start_s
+        self._fixes, self._times, self._start_s = steadied(fixes), [fix.time_s for fix in fixes], start_s
 
     def hint_at(self, video_s: float) -> Hint | None:
         time_s = self._start_s + video_s
@@ -60,6 +63,9 @@ def load_track(path: Path, offset_s: float | None, filmed: tuple[float, float] |
     from edge_app.vehicle.track_files import read_fixes  # its libraries are slow to import
 
     logged, jumps = {fix.time_s: fix for fix in read_fixes(path)}, JumpFilter()
+    earliest = sorted(logged)[:3]
+    if len(earliest) == 3 and earliest[1] - earliest[0] > _STRAY_S:
+        del logged[earliest[0]]
     fixes = [believed for fix in logged.values() for believed in jumps.believe(fix)]
     if not fixes:
         raise SignTrackError(f"track {path}: it has no two fixes that agree with each other")

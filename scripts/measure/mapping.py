@@ -255,7 +255,7 @@ def frame_cost() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=("exact", "rendered", "merging", "cost"))
-    parser.add_argument("--seed", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=3000)
     parser.add_argument("--roads", type=int, default=6)
     arguments = parser.parse_args()
     seeds = range(arguments.seed, arguments.seed + arguments.roads)
