@@ -63,18 +63,24 @@ class TrackerStage(Stage):
                 self._country = message.country
                 self._scene = Scene(Interpreter(self._rules, self._country))
         elif isinstance(message, Captured):
+            if self.wake_ns is not None:  # there was no pause since the last frame
+                self.tick(now_ns)
             self._hints = self._hints.at(now_ns)
             if message.camera != "ok":
                 self._faulty_ns = message.ref.capture_ns
-            self.wake_ns = now_ns if self._put_off else None
+            self.wake_ns = now_ns
             return self._advance(message.ref)
         elif isinstance(message, Readings):
             self._put_off.append(message)
             while self._put_off and not self._level:  # under load a merge waits until a frame has been answered
-                self.tick(now_ns)
+                self._merge(self._put_off.popleft())
         return ()
 
     def tick(self, now_ns: int) -> Outgoing:
+        """What no answer waits for is done just after one."""
+        if self._refs and self.context.ring.holds(ref := self._refs[-1]):
+            hints, luma = self._hints, self.context.ring.view(ref).luma
+            self._outlook.add(luma, ref.capture_ns, hints.ignore, hints.speed_mps, hints.yaw_rate_dps)
         if self._put_off:  # one to a frame
             self._merge(self._put_off.popleft())
         self.wake_ns = None
@@ -115,7 +121,6 @@ class TrackerStage(Stage):
         hints, frame = self._hints, self._frame(ref)
         self._tracker.vehicle = VehicleMotion(hints.speed_mps or 0.0, hints.yaw_rate_dps or 0.0)
         self._tracker.advance(frame)
-        self._outlook.add(frame.luma, ref.capture_ns, hints.ignore, hints.speed_mps, hints.yaw_rate_dps)
         if self._was_overwritten(ref):
             self._forget()
             return ()
