@@ -86,7 +86,7 @@ def _is_evenly_painted(luma: Plane, is_paper: Plane, around: cv2.typing.Rect, co
 
 def find_board(picture: Picture, word: WordRegion, lettering: Box, known: Sequence[Box]) -> Board | None:
     """`lettering` holds the word and its neighbours. Nothing within a `known` word is an arrow."""
-    if word.strokes is None or abs(word.strokes.ink[0] - word.paper[0]) < _LEAST_CONTRAST:
+    if word.strokes is None or not word.strokes.letters or abs(word.strokes.ink[0] - word.paper[0]) < _LEAST_CONTRAST:
         return None
     height, ink, paper = word.box[3], word.strokes.ink[0], word.paper[0]
     x, y, width, rows = grow(lettering, _REACH_ASIDE * height, 0)

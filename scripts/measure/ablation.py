@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 from msgspec.structs import replace
 
-from edge_app.config import Config, DetectionConfig, TrackingConfig
+from edge_app.config import Config, DetectionConfig, ModelsConfig, TrackingConfig
 from edge_app.errors import SignTrackError
 from edge_app.evaluation.running import measure
 from edge_app.evaluation.sets import LabelledSet, load_set
@@ -16,6 +16,7 @@ from scripts.measure.tables import DRIVE_COLUMNS, cells, print_header, print_row
 
 CHAINS = {
     "default": Config(),
+    "default, with float nets": Config(models=ModelsConfig(int8=False)),
     "without ROI": Config(detection=DetectionConfig(detector="swt")),
     "without SWT": Config(detection=DetectionConfig(swt=False)),
     "without the validator": Config(detection=DetectionConfig(validator=False)),

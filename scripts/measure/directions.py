@@ -48,8 +48,9 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds the labelled sets")
     parser.add_argument("--drives", type=int, default=80)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--config", type=Path)
     options = parser.parse_args()
-    backdrops, signtrack = sorted((options.data / "backgrounds").glob("*.jpg")), SignTrack()
+    backdrops, signtrack = sorted((options.data / "backgrounds").glob("*.jpg")), SignTrack(options.config)
     totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for number in range(options.drives):
         rng, layout = Random(f"{options.seed}-{number}"), LAYOUTS[number % len(LAYOUTS)]
