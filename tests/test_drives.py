@@ -87,6 +87,23 @@ def test_a_limit_is_believed_at_a_crawl():
     assert limits(passing(disc(30), frames=12 * FPS)) == [100, 30]
 
 
+def test_what_the_edge_leaves_of_a_limit_at_a_crawl_adds_no_doubt():
+    sliding_out = [bgr(roadside(disc(30), 110, (x, 120), behind=town())) for x in np.linspace(585, 700, 6 * FPS)]
+    nearing = [
+        bgr(roadside(disc(30), 22 * z, (320 + 53 * z, 180 - 12 * z), behind=town())) for z in np.geomspace(1, 5, 60)
+    ]
+    assert limits(nearing + sliding_out + empty_road(3)) == [100, 30]
+
+
+def test_an_orange_maximum_ends_the_old_limit():
+    assert limits(passing(panel("MAXIMUM", "60", paper=(250, 120, 20))), "CA") == [100, "unread_sign"]
+
+
+def test_a_limit_that_appears_far_from_the_road_ahead_is_still_found():
+    low = [bgr(roadside(disc(60), 22 * z, (320 + 55 * z, 300), behind=town())) for z in 1 / np.linspace(1, 0.17, 30)]
+    assert limits(low + empty_road(1)) == [100, 60]
+
+
 def test_a_printed_unit_wins_over_the_country():
     messages = SignTrack(region="US").follow(passing(panel("SPEED", "LIMIT", "60", "km/h")), FPS)
     assert {(m.value, m.unit) for m in messages if m.topic == "limit"} == {(None, None), (60, "km/h")}

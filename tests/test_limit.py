@@ -175,6 +175,12 @@ def test_a_track_that_breaks_at_the_edge_of_the_picture_does_not_delay_its_sign(
     assert road.drive(0.2).value == 60
 
 
+def test_nor_does_one_that_breaks_and_is_lost_too_soon_to_know_how_near_it_is(road):
+    road.step(road.sighting(8, END, size=40, pass_s=0.5))
+    road.step(road.sighting(9, UNREAD, pass_s=9))
+    assert road.drive(1).reason == "ended"
+
+
 def test_a_sign_that_a_van_hides_for_good_still_counts(road):
     road.step(road.sighting(9, UNREAD))
     assert (road.drive(0.5).value, road.drive(1).reason) == (100, "unread_sign")

@@ -13,9 +13,11 @@ from edge_app.inference import Model
 from edge_app.picture import Picture
 from edge_app.reading.alphabet import ALPHABET, FOREIGN
 from edge_app.reading.ctc import Decoder, spelling_probability
+from edge_app.reading.joining import join_fragments
 from edge_app.reading.lexicon import Lexicon
 from edge_app.reading.paddle import PaddleReader
 from edge_app.reading.reader import ShippedReader
+from edge_app.reading.rereading import reread
 from edge_app.tracking.votes import WordRecord
 from edge_app.vision.findings import WordRegion
 from tests.pictures import bgr, lettering
@@ -185,3 +187,22 @@ def test_doubtful_reads_that_agree_letter_by_letter_spell_a_word_but_never_a_num
     for text in ("1200", "1300", "1208", "7200", "1280"):
         number.add(look(text, 10, 0.45))
     assert (word.text, number.text) == ("Harbor", None)
+
+
+def test_a_word_with_no_contrast_in_grey_is_read_by_its_colour(reader):
+    region = WordRegion(ink_box(bgr(lettering("Market"))), 0.9)
+    picture = Picture.from_bgr(bgr(lettering("Market", ink=(210, 40, 40), paper=(30, 128, 60))))
+    first = reader.read(picture, region)
+    assert [word.text for word in first] != ["Market"]
+    assert [word.text for word in reread(reader, picture, region, first)] == ["Market"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cuts", "expected"), [("Harbour", (0.6, 0.4), ["Harbour"]), ("30 50", (0.45, 0.55), ["30", "50"])]
+)
+def test_overlapping_pieces_are_one_word_and_neighbours_stay_two(reader, text, cuts, expected):
+    pixels = bgr(lettering(text))
+    picture, (x, y, width, height) = Picture.from_bgr(pixels), ink_box(pixels)
+    boxes = (x, y, cuts[0] * width, height), (x + cuts[1] * width, y, (1 - cuts[1]) * width, height)
+    pieces = [word for box in boxes for word in reader.read(picture, WordRegion(box, 0.9))]
+    assert [word.text for word in join_fragments(reader, picture, pieces)] == expected

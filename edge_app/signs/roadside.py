@@ -53,6 +53,8 @@ class Post(Struct):
     """When each was last seen."""
     was_leaving: bool = False
     """When its track was broken. The new one is too young to know how near it is."""
+    former_pass_ns: int | None = None
+    """When the broken track would have been passed."""
     passed_at: Moment | None = None
     abreast: set[int] = set()
     score: float = 1.0
@@ -87,10 +89,12 @@ class Post(Struct):
         return other.id in self.abreast or abs(self.sighting.pass_ns - other.sighting.pass_ns) < _SAME_MOMENT_NS
 
 
-def _is_due(sighting: Sighting, time_ns: int) -> bool:
+def _is_due(post: Post, time_ns: int) -> bool:
+    sighting = post.sighting
     if sighting.view == "leaving":
         return True
-    wait_ns = min(max(sighting.pass_ns - sighting.seen_ns, _HIDDEN_NS), _LONGEST_HIDDEN_NS)
+    pass_ns = min(sighting.pass_ns, post.former_pass_ns or sighting.pass_ns)
+    wait_ns = min(max(pass_ns - sighting.seen_ns, _HIDDEN_NS), _LONGEST_HIDDEN_NS)
     return sighting.view == "hidden" and time_ns >= sighting.seen_ns + wait_ns
 
 
@@ -162,7 +166,7 @@ class Roadside(Struct):
     def limit(self, now: Moment, may_be_turning: bool = False) -> InForce:
         for post in self.posts:
             has_left = post.was_leaving and post.sighting.view == "hidden"
-            if not post.is_passed and (has_left or _is_due(post.sighting, now.time_ns)):
+            if not post.is_passed and (has_left or _is_due(post, now.time_ns)):
                 post.passed_at = _when_level(post.sighting, now)
         passed = [post for post in self.posts if post.is_passed]
         state = after(self._after(passed, now, may_be_turning), now)
@@ -184,6 +188,7 @@ class Roadside(Struct):
         for post in self.posts:
             if not post.is_passed and post.is_continued_by(sighting):
                 post.earlier, post.was_leaving = post.posted, post.sighting.view == "leaving"
+                post.former_pass_ns = post.sighting.pass_ns
                 post.former_tracks[post.sighting.track] = post.sighting.seen_ns
                 return post
         self.next_id += 1

@@ -44,6 +44,8 @@ def _still_shows(panel: Panel, value: int) -> bool:
 def tells_less(meaning: Meaning, held: Sign, size: Size) -> bool:
     """A sign does not change because a pole crosses it or the frame's edge cuts it."""
     sign, box = meaning.sign, meaning.panel.box
+    if held.kind == "town_entry" and meaning.panel.sign and meaning.panel.sign.face is Face.TOWN_ENTRY:
+        return sign.kind != held.kind and not sign.text  # one look can take its skyline for its paper
     if not held.value:
         return not sign.value and held.text is not None and set((sign.text or "").split()) < set(held.text.split())
     if (sign.kind, sign.value, sign.unit) == (held.kind, held.value, held.unit):

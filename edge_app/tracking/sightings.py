@@ -114,7 +114,7 @@ class LimitWatch:
         advice = [
             union(track.motion.box for track in followed.tracks)
             for followed in signs.values()
-            if followed.sign.kind == "speed_advisory"
+            if followed.sign.kind == "speed_advisory" and not doubts.get(followed.tracks[0])
         ]
         leaving = [track for track in tracks if track in before and _has_left_as_read(track, before[track], size)]
         for track in tracks:
