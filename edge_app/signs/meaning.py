@@ -25,6 +25,7 @@ from edge_app.vision.findings import Findings
 _SURE_FACE, _SURE_WORD = 0.85, 0.8
 _SURE_OF = {Face.OBSCURED_LIMIT: 0.0, Face.TOWN_ENTRY: 0.5, Face.TOWN_EXIT: 0.5}
 """Being likely is enough to take a limit away. `roadside.py` asks more of a town sign before it sets one."""
+_MEASURE_FACES, _SURE_WITH_A_FIGURE = (Face.HEIGHT_LIMIT, Face.WEIGHT_LIMIT), 0.6
 MAY_BE_A_LIMIT, _CONTESTED_FACE = 0.6, 0.3
 """The face net's belief in all the faces that set or end a limit."""
 _LEVEL = 0.7
@@ -57,6 +58,12 @@ def _sure_face(panel: Panel) -> Face | None:
     if sign is None:
         return None
     if sign.face is Face.STOP and panel.spelling(_SURE_WORD) == "STOP":  # the reader is a second opinion
+        return sign.face
+    if (
+        sign.face in _MEASURE_FACES
+        and sign.face_confidence >= _SURE_WITH_A_FIGURE
+        and any(map(str.isdigit, panel.text))
+    ):
         return sign.face
     return sign.face if sign.face_confidence >= _SURE_OF.get(sign.face, _SURE_FACE) else None
 

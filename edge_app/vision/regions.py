@@ -51,6 +51,7 @@ _TIGHTER = 0.04
 _PLAIN_RED_FACES, _SURE_BY_COLOUR = (Face.NO_ENTRY, Face.YIELD, Face.STOP), 0.9
 _WORTH_A_SEARCH, _SEARCHED_SIGN_PX = 0.3, 19.0
 """The belief that a face may set a limit, and the size from which its plates can be made out."""
+_ORDER_FACES = (*_PLAIN_RED_FACES, Face.HEIGHT_LIMIT, Face.WEIGHT_LIMIT, Face.LIMIT_END)
 _READABLE_PLATE_SIGN_PX = 28.0
 _MOST_WORDS_WITH_LIMITS = 16
 """No work limit cuts these: shedding must not change what a limit means."""
@@ -64,9 +65,10 @@ def _is_named(sign: SignRegion) -> bool:
 
 
 def _deserves_care(sign: SignRegion) -> bool:
-    """It may be a limit, and is large enough to be announced as one."""
+    """It may be a limit or another order, and is large enough to be announced as one."""
     may_be_a_limit = sign.face in LIMIT_FACES or (sign.number_confidence > 0.8 and sign.face_confidence < 0.95)
-    return may_be_a_limit and sign.box[2] >= LEGIBLE_SIGN_PX
+    is_an_unsure_order = sign.face in _ORDER_FACES and sign.face_confidence < _SURE_BY_COLOUR
+    return (may_be_a_limit or is_an_unsure_order) and sign.box[2] >= LEGIBLE_SIGN_PX
 
 
 def _matters(sign: SignRegion, signs: Sequence[SignRegion]) -> bool:
