@@ -9,11 +9,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from edge_app.api import SignTrack
+from edge_app.camera.files import play
+from scripts.measure.peers import timed
 from scripts.measure.tables import print_header, print_row
 from scripts.rendering.drive import write_video
 from scripts.training.datasets import photos
@@ -32,12 +36,18 @@ COMMANDS = (
     "replay 3-s-4k.mp4 --annotate drawn.mp4",
     "replay 20-drives --inventory signs.csv",
     "replay 20-drives --inventory signs.csv --resume",
+    "replay 20-drives --inventory signs.geojson --merge --lettering --crops crops",
+    "replay 3-s-4k.mp4 --from 2 --to 3",
     "diff 1-s-360p.jsonl 3-s-4k.jsonl",
     "diff 100-mb.jsonl 100-mb.jsonl",
     "eval svt",
     "eval icdar2015 --html mistakes.html",
-    "run --source 1-s-360p.mp4 --publish ipc://events",
-    "run --source 3-s-4k.mp4 --publish ipc://events",
+    "run --source 1-s-360p.mp4 --publish ipc://events --record small",
+    "run --source 3-s-4k.mp4 --publish ipc://events --record large",
+    "why small 0.5",
+    "why large 2.5",
+    "export small set --from 0 --to 1",
+    "export large set --from 0 --to 3",
     "profile --source 1-s-360p.mp4 --seconds 2",
     "demo",
 )
@@ -71,6 +81,17 @@ def run(command: str) -> tuple[float, float, int]:
     return round(seconds, 2), round(cpu_s, 2), os.waitstatus_to_exitcode(status)
 
 
+def time_the_api() -> Iterator[tuple[str, float]]:
+    """In one warm process, and without decoding."""
+    reader = SignTrack()
+    reader.detect(cv2.imread("small.jpg"))
+    for name in ("small.jpg", "45-megapixels.jpg"):
+        yield f"detect({name})", timed(reader.detect, cv2.imread(name))[1]
+    for name in ("1-s-360p.mp4", "3-s-4k.mp4"):
+        frames = [picture.to_bgr() for picture, _ in play(Path(name), 30, 0, 1)]
+        yield f"follow({name})", timed(list, reader.follow(frames))[1]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds the labelled sets")
@@ -88,6 +109,9 @@ def main() -> None:
                 Path(command.split()[1]).with_suffix(".jsonl").write_bytes(lines)
                 copies = (lines.replace(b".mp4", b"%d.mp4" % index) for index in range(10**8 // len(lines)))
                 Path("100-mb.jsonl").write_bytes(b"".join(copies))
+        print_header("The Python API", ["call", "CPU seconds"])
+        for call, cpu_ms in time_the_api():
+            print_row(f"`{call}`", round(cpu_ms / 1000, 2))
 
 
 if __name__ == "__main__":
