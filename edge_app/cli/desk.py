@@ -39,11 +39,12 @@ def _tell(still: Still, region: str | None) -> None:
         text.say(f"  {text.NO_REGION}")
 
 
-def _explain(read: StillReader, config: Config, picture: Picture, still: Still, as_json: bool, sheet: Path) -> None:
+def _explain(read: StillReader, config: Config, picture: Picture, name: str, as_json: bool, sheet: Path) -> None:
     from edge_app.explanation.sheet import draw_sheet
     from edge_app.explanation.trace import Tracer
 
-    stories = Tracer(read, config.detection, picture).stories()
+    tracer = Tracer(read, config.detection, picture)
+    still, stories = Still(name, *read.report(picture, tracer.findings)), tracer.stories()
     if as_json:
         regions = [
             {"name": s.name, "box": rounded(s.box), "reported": s.reported, "steps": [t._asdict() for t in s.steps]}
@@ -68,10 +69,10 @@ def detect(images: Sequence[str], config: Config, as_json: bool, annotate: str |
     for index, image in enumerate(images):
         try:
             picture = masked(_load(image), config.camera.masks)
-            still = Still(text.shown(image), *read(picture))
             if explain:
-                _explain(read, config, picture, still, as_json, outputs[index])
+                _explain(read, config, picture, text.shown(image), as_json, outputs[index])
                 continue
+            still = Still(text.shown(image), *read(picture))
             if as_json:
                 text.say_json(still)
             else:

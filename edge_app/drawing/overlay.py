@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from edge_app.drawing.labels import AMBER, BLACK, GREEN, GREY, WHITE, Colour, label, paste
-from edge_app.geometry import Box, area, covered
+from edge_app.geometry import Box, area, covered, shared_area, union
 from edge_app.messages import LimitMessage, Sign, TrackedSign, Word
 from edge_app.picture import Plane
 
@@ -41,7 +41,9 @@ def _place(tile: Plane, box: Box, taken: Sequence[Box], canvas: Plane) -> Box:
         (max(min(at_x, columns - width), 0), max(min(at_y, rows - height), 0), width, height)
         for at_x, at_y in ((x, y - height), (x, y + box_height), *beside)
     ]
-    return min(places, key=lambda place: round(4 * sum(covered(place, other) for other in taken)))
+    reach = union(places)
+    near = [other for other in taken if shared_area(other, reach)]
+    return min(places, key=lambda place: round(4 * sum(covered(place, other) for other in near)))
 
 
 def draw_marks(canvas: Plane, marks: Sequence[Mark], font_px: int | None = None) -> Plane:

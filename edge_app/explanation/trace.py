@@ -75,13 +75,14 @@ class Tracer:
     def __init__(self, reader: StillReader, config: DetectionConfig, picture: Picture) -> None:
         self._reader, self._config, self._picture = reader, config, picture
         self._regions = reader.regions(picture)
+        self.findings = reader.examine(picture, self._regions)
 
     def stories(self) -> list[Story]:
         """The signs, then the words from the top of the picture down."""
         regions = self._regions.words if self._config.detector == "roi" else self._through("swt")
         by_row = sorted(regions, key=lambda region: (region.box[1], region.box[0]))
         words = [self._word(f"w{number}", region) for number, region in enumerate(by_row, start=1)]
-        findings = self._reader.examine(self._picture)
+        findings = self.findings
         meanings = self._reader.interpret(standing(findings), self._picture.size)
         return [_sign(f"s{number}", sign, meanings) for number, sign in enumerate(findings.signs, start=1)] + words
 

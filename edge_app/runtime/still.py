@@ -70,14 +70,16 @@ class StillReader:
         pixels = max(self._roi_pixels, min(int(picture.luma.size / _MOST_REDUCTION**2), _MAX_ROI_PIXELS))
         return self._roi.find(picture, WorkLimits(pixels, _MAX_REGIONS, pixels))
 
-    def examine(self, picture: Picture) -> Findings:
-        findings = self.regions(picture)
+    def examine(self, picture: Picture, regions: Findings | None = None) -> Findings:
+        findings = regions or self.regions(picture)
         for stage in self.refiners.values():
             findings = stage.refine(picture, findings, ())
         return findings
 
     def __call__(self, picture: Picture) -> tuple[list[Word], list[Sign]]:
-        findings = self.examine(picture)
+        return self.report(picture, self.examine(picture))
+
+    def report(self, picture: Picture, findings: Findings) -> tuple[list[Word], list[Sign]]:
         findings = standing(findings)
         words = findings.words
         signs = [meaning.sign for meaning in self.interpret(findings, picture.size) if says_something(meaning.sign)]
