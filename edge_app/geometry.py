@@ -58,6 +58,10 @@ def union(boxes: Iterable[Box]) -> Box:
     return min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops)
 
 
+def intersection(a: Box, b: Box) -> Box:
+    return max(a[0], b[0]), max(a[1], b[1]), max(shared_width(a, b), 0.0), max(shared_height(a, b), 0.0)
+
+
 def clip(box: Box, size: tuple[int, int]) -> Box:
     left, top = min(max(box[0], 0.0), size[0]), min(max(box[1], 0.0), size[1])
     right, bottom = min(box[0] + box[2], size[0]), min(box[1] + box[3], size[1])

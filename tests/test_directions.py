@@ -110,3 +110,15 @@ def test_a_slip_makes_no_new_kind(tmp_path, config_file, kind, cause):
     (tmp_path / "rules.toml").write_text(f"[[sign]]\nkind = '{kind}'\ntext = 'X'")
     with pytest.raises(SignTrackError, match=cause):
         seen(directory(), config=config_file("[signs]\nrules = ['rules.toml']"))
+
+
+def test_a_board_forgets_the_words_that_a_lit_sign_no_longer_shows():
+    messages = [(("QUEUE", 150, 60), ("AHEAD", 150, 120)), (("FOG", 180, 60),)]
+    shown = [bgr(roadside(directory(*items), 240, (320, 140), behind=town())) for items in messages]
+    frames = [
+        np.roll(picture, index % 3, 0)
+        for picture, count in zip(shown, (60, 130), strict=True)
+        for index in range(count)
+    ]
+    texts = [[sign.text for sign in m.signs] for m in SignTrack().follow(frames) if m.topic == "frame"]
+    assert (texts[59], texts[-1]) == (["QUEUE\nAHEAD"], ["FOG"])

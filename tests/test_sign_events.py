@@ -42,3 +42,10 @@ def test_a_piece_that_was_announced_says_whose_part_it_is():
         log.see([board(1, "Groningen"), board(2, "Assen")], number, number * STEP_NS, {})
     said = log.see([board(1, "Assen\nGroningen")], 9, 9 * STEP_NS, {}, {1: whole})
     assert [(event.event, event.id, event.part_of) for event in said] == [("changed", 1, None), ("left", 2, 1)]
+
+
+def test_a_lit_signs_next_message_replaces_a_longer_one():
+    log = SignLog()
+    for number, text in enumerate(["QUEUE AHEAD"] * 9 + ["FOG"]):
+        said = log.see([board(1, text)], number, number * STEP_NS, {})
+    assert [(event.event, event.text) for event in said] == [("changed", "FOG")]

@@ -13,7 +13,7 @@ from edge_app.messages import Arrow, Direction
 from edge_app.picture import Picture
 from edge_app.reading.alphabet import plain
 from edge_app.signs.panels import Line, clusters, in_reading_order
-from edge_app.vision.arrows import ArrowRegion, Board, find_board
+from edge_app.vision.arrows import ArrowRegion, BoardRegion, find_board
 from edge_app.vision.faces import LIMIT_FACES
 from edge_app.vision.findings import Findings, WordRegion
 from edge_app.vision.post import post_window
@@ -81,7 +81,7 @@ def _are_centred_on_groups(phrases: Sequence[Phrase], arrows: Sequence[ArrowRegi
     return all({row - 1, row + 1} <= rows - arrowed for row in arrowed)
 
 
-def _arrows_by_word(board: Board, words: Sequence[WordRegion]) -> dict[int, Arrow | None]:
+def _arrows_by_word(board: BoardRegion, words: Sequence[WordRegion]) -> dict[int, Arrow | None]:
     lines = in_reading_order(words)
     phrases = list(_phrases(lines, board.arrows))
     if not board.arrows:

@@ -21,6 +21,7 @@ _GATHERING_NS = 700_000_000
 _MOST_TRACKS = 8
 _KEPT_SHARE = 0.8
 """A reading with fewer of the letters than this has lost some."""
+_MOST_NEW_SHARE = 0.5
 _LEAST_LETTERS = 2
 
 
@@ -47,6 +48,17 @@ def _letters(sign: TrackedSign) -> int:
 
 def _words(sign: TrackedSign) -> set[str]:
     return set(map(plain, (sign.text or "").split()))
+
+
+def _is_part_of(sign: TrackedSign, held: TrackedSign) -> bool:
+    """Whether it is the held reading with words lost, and not a lit sign's next message."""
+    both_lettering = is_lettering(sign.kind) and is_lettering(held.kind)
+    if not (both_lettering or (sign.kind, sign.value) == (held.kind, held.value)):
+        return False
+    new_letters = sum(len(word) for word in _words(sign) if word not in plain(held.text or ""))
+    if not new_letters:
+        return _letters(sign) < _letters(held)
+    return _letters(sign) < _KEPT_SHARE * _letters(held) and new_letters <= _MOST_NEW_SHARE * _letters(sign)
 
 
 def _is_a_scrap(sign: TrackedSign) -> bool:
@@ -86,10 +98,8 @@ class Passing(Struct):
     def take(self, sign: TrackedSign, whole: Whole | None, frame: int, time_ns: int) -> None:
         """A sign keeps its fullest reading and its best picture."""
         held = self.sign
-        is_the_same_sign = (held.value, is_lettering(held.kind)) == (sign.value, is_lettering(sign.kind))
-        if is_the_same_sign and _letters(sign) < _KEPT_SHARE * _letters(held):
-            sign = replace(sign, text=held.text, directions=held.directions)
-            sign = replace(sign, kind=held.kind) if is_lettering(held.kind) else sign
+        if _is_part_of(sign, held):
+            sign = replace(sign, kind=held.kind, text=held.text, directions=held.directions)
         elif _letters(sign) > _letters(held) and is_lettering(sign.kind):
             self.view_worth = 0.0  # the picture must show the new words
         if whole and whole.worth >= self.view_worth:
@@ -151,7 +161,8 @@ class SignLog(Struct):
     def _absorb(self, whole: Passing, tracks: Collection[int]) -> list[SignMessage]:
         """Ends the events of the pieces of a board. One that was announced lends its id, or says whose part it is."""
         events = []
-        for piece in [each for each in self.in_view if each is not whole and each.sign.track in tracks]:
+        others = [each for each in self.in_view if each is not whole and is_lettering(each.sign.kind)]
+        for piece in (each for each in others if each.sign.track in tracks):
             self.in_view.remove(piece)
             whole.first_seen_ns = min(whole.first_seen_ns, piece.first_seen_ns)
             if piece.due_ns is None and whole.due_ns is None:

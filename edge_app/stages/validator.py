@@ -34,4 +34,4 @@ class ValidatorStage(RefiningStage):
             return findings
         for_words, for_faces = self._svms
         signs = [validate_face(for_faces, picture, sign) for sign in findings.signs]
-        return validate(for_words, picture, Findings(findings.words, signs), self.context.is_still)
+        return validate(for_words, picture, Findings(findings.words, signs))

@@ -75,7 +75,7 @@ def settled_boxes(tracks: Sequence[Track]) -> list[Box]:
     return [
         track.motion.box
         for track in tracks
-        if track.is_word and not track.wants_a_look and track.lost_ns is None
+        if track.is_word and not (track.wants_a_look or track.may_have_changed) and track.lost_ns is None
         if not ((track.text or "").isdigit() and any(covered(track.motion.box, limit) > 0.5 for limit in limits))
     ]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -110,6 +110,17 @@ class Board:
             self.words = {key: replace(word, box=carried(word.box, before, after)) for key, word in self.words.items()}
             self.anchors = {track: track.motion.box for track in self.anchors}
 
+    def forget(self, tracks: Mapping[int, Track], size: Size) -> None:
+        """Drops a number plate, and a word that is in plain view but no longer found, as on a lit sign that changes."""
+        is_seen = any(map(_is_steady, self.anchors))
+
+        def stays(key: int, word: WordRegion) -> bool:
+            if key in tracks:
+                return not (isinstance(record := tracks[key].record, WordRecord) and record.is_private)
+            return not is_seen or _is_at_the_edge(word, size)
+
+        self.words = {key: word for key, word in self.words.items() if stays(key, word)}
+
     def _movement(self) -> tuple[Box, Box]:
         steady = [track for track in self.anchors if _is_steady(track)] or list(self.anchors)
         return _span([self.anchors[track] for track in steady]), _span([track.motion.box for track in steady])
@@ -122,7 +133,7 @@ class Board:
         a, b = (max(board.anchors, key=lambda track: (track.lost_ns is None, track.hits)) for board in (self, other))
         if _overlap(self.box, other.box):
             return a.lost_ns is not None or b.lost_ns is not None or _move_together(a, b)
-        lower, higher = sorted(board._letter_height() for board in (self, other))
+        lower, higher = sorted(board.letter_height for board in (self, other))
         return (
             shared_width(self.box, other.box) > _STACKED_WIDTH * min(self.box[2], other.box[2])
             and -shared_height(self.box, other.box) < _STACKED_GAP_HEIGHTS * lower
@@ -134,13 +145,14 @@ class Board:
         """A user's own kind must not vanish into the notice next to it."""
         return self.kind == other.kind or {self.kind, other.kind} <= set(LETTERING_KINDS)
 
-    def _letter_height(self) -> float:
+    @property
+    def letter_height(self) -> float:
         return max((word.box[3] for word in self.words.values()), default=self.box[3] / 2)
 
     def _take_word(self, key: int, word: WordRegion) -> None:
         """Of two reads of one word, the longer or else the surer stays."""
         held = self.words.get(key)
-        if held and _worth(word) < _KEPT_WORTH * _worth(held):
+        if held and _is_spelt_alike(held, word) and _worth(word) < _KEPT_WORTH * _worth(held):
             return
         rivals = {each: old for each, old in self.words.items() if each != key and _is_the_same_word(old, word)}
         if held and any(not _is_spelt_alike(old, word) for old in rivals.values()):  # it has slipped onto another
@@ -200,9 +212,10 @@ class Boards:
         self.by_id: dict[int, Board] = {}
 
     def update(self, tracks: Sequence[Track], pieces: Iterable[Piece], size: Size) -> None:
-        alive = set(tracks)
+        alive, by_id = set(tracks), {track.id: track for track in tracks}
         for board in self.by_id.values():
             board.move(alive)
+            board.forget(by_id, size)
         boards = [board for board in self.by_id.values() if board.anchors]
         known = {key for board in boards for key in board.words}
         for piece in (_piece(*each) for each in pieces):
@@ -219,4 +232,4 @@ class Boards:
                 boards.remove(junior)
             if touched:
                 touched[0].take_in(piece)
-        self.by_id = {board.id: board for board in boards}
+        self.by_id = {board.id: board for board in boards if board.words or board.kind != "text"}

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_app.geometry import Box, centre
+from edge_app.reading.alphabet import plain
 from edge_app.tracking.course import Course
 from edge_app.tracking.motion import Motion
 from edge_app.tracking.votes import SignRecord, WordRecord
@@ -21,6 +22,7 @@ _SCORE_RENEWAL = 0.4
 _REREAD_GROWTH = 1.4
 _REVISIT_GROWTH = 1.08
 _FOREIGN_EVIDENCE, _UNREAD_EVIDENCE = 0.8, 1.2
+_REREAD_NS, _SURE_READ = 2_000_000_000, 0.9
 _EAGER_LOOKS = 5
 _REFUTED_WITHIN_NS = 200_000_000
 """A thing seen once, and missed again this soon, was not there."""
@@ -31,6 +33,10 @@ def pose(box: Box, is_word: bool) -> tuple[float, float, float, float]:
     """What the appearance is taken from. The scenery behind a sign slides past, so only its middle counts."""
     share = 1.0 if is_word else _SIGN_CORE
     return *centre(box), share * box[2], share * box[3]
+
+
+def _says_otherwise(word: WordRegion, text: str | None) -> bool:
+    return bool(text and word.text) and word.confidence > _SURE_READ and plain(word.text or "") != plain(text or "")
 
 
 class Patience(NamedTuple):
@@ -62,7 +68,7 @@ class Track:
         self.detections: deque[tuple[int, Box]] = deque(maxlen=_REMEMBERED_DETECTIONS)
         self.score, self.hits, self.misses, self.joins = 1.0, 0, 0, 0
         self.textness = 0.0
-        self.first_seen_ns = self.detected_ns = time_ns
+        self.first_seen_ns = self.detected_ns = self.read_ns = time_ns
         self.lost_ns: int | None = None
         self.confirmed = self.was_refuted = self.bore_a_number = self.part_of_a_speed_sign = False
         self.course = Course()
@@ -81,6 +87,11 @@ class Track:
     def wants_a_look(self) -> bool:
         has_grown = self.motion.height > _REVISIT_GROWTH * self.record.read_height_px
         return self.lost_ns is None and not self.settled and (self.hits < _EAGER_LOOKS or has_grown)
+
+    @property
+    def may_have_changed(self) -> bool:
+        """A lit sign can, so a word is read again now and then, until the reads agree with its text."""
+        return self.detected_ns - self.read_ns > _REREAD_NS
 
     def box_at(self, time_ns: int) -> Box:
         return min(self.history, key=lambda entry: abs(entry[0] - time_ns))[1]
@@ -115,6 +126,8 @@ class Track:
         if isinstance(self.record, WordRecord) and isinstance(region, WordRegion):
             self.record.add(region)
             self.textness = region.textness
+            if region.was_read and not _says_otherwise(region, self.text):
+                self.read_ns = time_ns
             convincing = self.record.text is not None or self.record.evidence > (
                 _FOREIGN_EVIDENCE if self.record.foreign else _UNREAD_EVIDENCE
             )

@@ -17,8 +17,7 @@ UNSEGMENTED = Strokes(0, 0.0, False, (128.0, 128.0, 128.0))
 """No search for letters was made. None, in contrast, says that one was made and failed."""
 EVEN_BELIEF = 0.76
 """A detector's belief in a word that is as likely false as true."""
-_WORTH_READING, _WORTH_READING_IN_VIDEO = -1.1, -0.4
-"""In video a faint word comes nearer."""
+_WORTH_READING = -1.1
 _BATCH = 8
 """The SVM compares each word with each support vector, and more than this would not fit the cache."""
 
@@ -39,10 +38,11 @@ def evidence(word: WordRegion) -> float:
     return 7 * (word.belief - EVEN_BELIEF) + 0.4 * min(max(word.textness, -2), 1.5) + strokes
 
 
-def validate(svm: Model, picture: Picture, findings: Findings, is_still: bool) -> Findings:
+def validate(svm: Model, picture: Picture, findings: Findings) -> Findings:
     """Scores every word, and drops those too unlikely to read unless they are on a sign."""
     scores = textness(svm, picture.luma, [word.box for word in findings.words])
     words = [replace(word, textness=score) for word, score in zip(findings.words, scores, strict=True)]
     on_a_sign = [any(covered(word.box, sign.box) > 0.7 for sign in findings.signs) for word in words]
-    least = _WORTH_READING if is_still else _WORTH_READING_IN_VIDEO
-    return replace(findings, words=[w for w, safe in zip(words, on_a_sign, strict=True) if safe or evidence(w) > least])
+    return replace(
+        findings, words=[w for w, safe in zip(words, on_a_sign, strict=True) if safe or evidence(w) > _WORTH_READING]
+    )
