@@ -17,7 +17,7 @@ from edge_app.reading.alphabet import ALPHABET
 from edge_app.reading.ctc import Beliefs, Decoder
 from edge_app.vision.findings import WordRegion
 
-CALIBRATION = (0.22, 1.11)
+CALIBRATION = (0.12, 1.07)
 """Intercept and slope on the log-odds of a spelling, as `scripts.calibrate_reader` prints them."""
 _HALF_SPACE_HEIGHTS = 0.2
 
