@@ -59,7 +59,7 @@ def is_ripe(meaning: Meaning, track: Track, size: Size) -> bool:
     sign, panel = meaning.sign, meaning.panel
     if panel.sign and max(panel.box[2:]) < _LEAST_SIGN_PX:
         return False
-    if sign.kind == "stop" and not panel.text and max(panel.box[2:]) < _LEAST_UNREAD_STOP_PX:
+    if sign.kind == "stop" and "STOP" not in panel.text and max(panel.box[2:]) < _LEAST_UNREAD_STOP_PX:
         return False
     if sign.kind == "speed_limit":
         return _is_a_ripe_limit(meaning, track, size)

@@ -22,6 +22,9 @@ _FADE = 0.85
 """Each look fades the earlier ones, so that a lit sign can change its number."""
 _MAX_CHOICES = 12
 _TRUSTED_TEXT, _STILL_TRUSTED_TEXT = 0.7, 0.25
+_SHORT_WORD_LETTERS, _TRUSTED_SHORT_WORD = 3, 0.9
+_LONG_WORD_LETTERS, _TRUSTED_LONG_WORD = 6, 0.6
+"""Chance seldom spells a long word twice."""
 _CONSENSUS_HEIGHT_PX = 7.0
 """Smaller reads make the same mistake every time."""
 _CLEAR_MAJORITY = 0.75
@@ -111,10 +114,11 @@ class WordRecord:
 
     @property
     def shown_text(self) -> str | None:
-        """A lone letter is easily imagined in a small symbol. It may still be a unit, so `text` keeps it."""
-        is_lone = self.text is not None and len(self.text) == 1 and not self.text.isdigit()
-        is_clear = self.confidence >= _SETTLED_WORD and self.read_height_px >= _GIBBERISH_HEIGHT_PX
-        return None if is_lone and not is_clear else self.text
+        """A few letters are easily imagined in a window or a symbol. They may still be a unit, so `text` keeps them."""
+        if self.text is None or len(self.text) > _SHORT_WORD_LETTERS or not self.text.isalpha():
+            return self.text
+        is_large_enough = len(self.text) > 1 or self.read_height_px >= _GIBBERISH_HEIGHT_PX
+        return self.text if is_large_enough and self.confidence >= _TRUSTED_SHORT_WORD else None
 
     @property
     def is_withheld(self) -> bool:
@@ -147,7 +151,8 @@ class WordRecord:
         leader, confidence, looks = self._votes.leader()
         # Case and punctuation come from the best look.
         is_news = plain(self.text or "") != key or quality * word.confidence > self._best_look
-        if key and key == leader and looks >= _LEAST_LOOKS and confidence >= _TRUSTED_TEXT and is_news:
+        least = _TRUSTED_LONG_WORD if key and key.isalpha() and len(key) >= _LONG_WORD_LETTERS else _TRUSTED_TEXT
+        if key and key == leader and looks >= _LEAST_LOOKS and confidence >= least and is_news:
             self.text, self._best_look = word.text, quality * word.confidence
         # The last looks at a word are the most smeared, so its text stays until it is clearly outvoted.
         self.confidence = self._votes.confidence(plain(self.text)) if self.text else 0.0
