@@ -30,6 +30,15 @@ def _skips(shared: NDArray[np.uint8]) -> NDArray[np.int32]:
 
 
 @njit(cache=True)
+def _column_totals(beliefs: NDArray[np.float64]) -> NDArray[np.float64]:
+    totals = np.zeros(beliefs.shape[1])
+    for column in beliefs:
+        for code in range(len(totals)):
+            totals[code] += column[code]
+    return totals
+
+
+@njit(cache=True)
 def _search(
     beliefs: NDArray[np.float64],
     spelt: NDArray[np.uint16],
@@ -44,11 +53,11 @@ def _search(
     """
     columns, longest = len(beliefs), spelt.shape[1]
     on_letter, after_letter = np.zeros((longest + 1, columns + 1)), np.zeros((longest + 1, columns + 1))
-    after_letter[0, 0] = 1
+    after_letter[0, 0], beginnings = 1, np.ones(longest + 1)
     for column in range(columns):
         after_letter[0, column + 1] = after_letter[0, column] * beliefs[column, 0]
     found, probabilities, count, hopeless = np.empty(1024, np.int64), np.empty(1024), 0, longest + 1
-    index = 0
+    totals, index = _column_totals(beliefs), 0
     while index < len(spelt):
         if shared[index] >= hopeless:
             index = skips[index]
@@ -56,6 +65,9 @@ def _search(
         length, hopeless = int(shared[index]), longest + 1
         while length < longest and spelt[index, length] and hopeless > longest:
             code, begun = spelt[index, length], 0.0
+            if totals[code] * beginnings[length] < least:  # most letters are nowhere in the crop
+                hopeless = length + 1
+                break
             is_double = length > 0 and code == spelt[index, length - 1]
             for column in range(columns):
                 ready = after_letter[length, column] + (0.0 if is_double else on_letter[length, column])
@@ -64,6 +76,7 @@ def _search(
                 on_letter[length + 1, column + 1] = (before + ready) * beliefs[column, code]
                 after_letter[length + 1, column + 1] = (after_letter[length + 1, column] + before) * beliefs[column, 0]
             length += 1
+            beginnings[length] = begun
             if begun < least:
                 hopeless = length
         probability = on_letter[length, columns] + after_letter[length, columns]

@@ -26,9 +26,9 @@ class Framing(NamedTuple):
     by_colour: bool
 
 
-_FRAMINGS = (Framing(-0.12, 1.0, False), Framing(0.0, 1.3, True), Framing(0.12, 1.15, False))
-"""A box often takes in part of the next line; red on brown has no contrast in grey; or it cuts the tall letters."""
-_SURE = 0.8
+_FRAMINGS = (Framing(0.0, 1.3, True), Framing(-0.12, 1.0, False), Framing(0.12, 1.15, False))
+"""Red on brown has no contrast in grey; a box often takes in part of the next line; or it cuts the tall letters."""
+_SURE, _HOPELESS = 0.55, 0.1
 _LEAST_EVIDENCE, _LEAST_HEIGHT_PX = -0.3, 10
 _CONFIDENCE_POWER = 1.5
 _CHROMA_GAIN = 3.0
@@ -70,6 +70,8 @@ def reread(reader: Reader, picture: Picture, region: WordRegion, first: list[Wor
         again = _read(reader, picture, replace(first[0], box=region.box), framing)
         if all(any(map(str.isalpha, word.text or "")) for word in again):
             reads.append(again)
+        if max(map(least_confidence, reads)) < _HOPELESS:
+            break
     votes: Counter[tuple[str | None, ...]] = Counter()
     for read in reads:
         votes[_spelling(read)] += least_confidence(read) ** _CONFIDENCE_POWER

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator
 
 from edge_app.camera.feed import check_source
@@ -21,7 +22,7 @@ from edge_app.runtime.mailbox import Mailbox
 from edge_app.signs.restart import Memory
 from edge_app.stages import table
 from edge_app.stages.publisher import PublisherStage
-from edge_app.stages.stage import Context, Outgoing
+from edge_app.stages.stage import Context, Outgoing, Stage
 from edge_app.stages.topics import Topic
 from edge_app.stages.vehicle_state import track_of
 from edge_app.vehicle.track import Track
@@ -75,33 +76,43 @@ def replay(
     return Replay(context, timing)
 
 
-def _drive(context: Context, timing: Timing, note: Callable[[PublisherStage, Outgoing], None]) -> Iterator[Message]:
-    stages = {spec: spec.build(context) for spec in table.STAGES}
-    mailboxes = {spec: Mailbox(spec, stage.report) for spec, stage in stages.items()}
-    free_ns, order = dict.fromkeys(stages, 0), itertools.count()
-    in_flight: list[tuple[int, int, Topic]] = []
-    now_ns, publisher = 0, stages[table.PUBLISHER]
+class _Worker:
+    """A stage with its mailbox, which is busy for a set time after each piece of work."""
 
-    def next_turn_ns(spec: table.StageSpec) -> float:
-        wake_ns = now_ns if mailboxes[spec] else stages[spec].wake_ns
-        return float("inf") if wake_ns is None else max(wake_ns, free_ns[spec], now_ns)
+    def __init__(self, spec: table.StageSpec, stage: Stage, timing: Timing) -> None:
+        self.stage, self.mailbox, self.free_ns = stage, Mailbox(spec, stage.report), 0
+        self._work_ns = int(spec.delay_ms * timing.slowdown_of(spec.name) * 1e6)
+
+    def next_turn_ns(self, now_ns: int) -> float:
+        wake_ns = now_ns if self.mailbox else self.stage.wake_ns
+        return math.inf if wake_ns is None else max(wake_ns, self.free_ns, now_ns)
+
+    def work(self, now_ns: int) -> Outgoing:
+        outgoing = self.stage.handle(self.mailbox.take(), now_ns) if self.mailbox else self.stage.tick(now_ns)
+        self.free_ns = now_ns + (self._work_ns if outgoing else 0)
+        return outgoing
+
+
+def _drive(context: Context, timing: Timing, note: Callable[[PublisherStage, Outgoing], None]) -> Iterator[Message]:
+    workers = {spec.name: _Worker(spec, spec.build(context), timing) for spec in table.STAGES}
+    in_flight: list[tuple[int, int, Topic]] = []
+    now_ns, order, publisher = 0, itertools.count(), workers[table.PUBLISHER.name].stage
 
     while not publisher.report.finished:
-        spec = min(stages, key=next_turn_ns)
-        if in_flight and in_flight[0][0] <= next_turn_ns(spec):
+        turns_ns = [worker.next_turn_ns(now_ns) for worker in workers.values()]
+        turn_ns = min(turns_ns)
+        if in_flight and in_flight[0][0] <= turn_ns:
             now_ns, _, arrived = heapq.heappop(in_flight)
             for reader in table.readers_of(arrived):
-                mailboxes[reader].put(arrived)
+                workers[reader.name].mailbox.put(arrived)
             continue
-        now_ns, stage = int(next_turn_ns(spec)), stages[spec]
-        outgoing = stage.handle(mailboxes[spec].take(), now_ns) if mailboxes[spec] else stage.tick(now_ns)
-        if isinstance(stage, PublisherStage):
-            note(stage, outgoing)
-        work_ns = int(spec.delay_ms * timing.slowdown_of(spec.name) * 1e6) if outgoing else 0
-        free_ns[spec] = now_ns + work_ns
+        now_ns, worker = int(turn_ns), workers[table.NAMES[turns_ns.index(turn_ns)]]
+        outgoing = worker.work(now_ns)
+        if isinstance(worker.stage, PublisherStage):
+            note(worker.stage, outgoing)
         for message in outgoing:
             if isinstance(message, Topic):
-                heapq.heappush(in_flight, (free_ns[spec], next(order), message))
+                heapq.heappush(in_flight, (worker.free_ns, next(order), message))
             else:
                 yield message
     if publisher.report.error:

@@ -22,10 +22,14 @@ _BRIDGE = np.ones((3, 1), np.uint8)
 def red_things(picture: Picture, zoom: float) -> list[Box]:
     """The largest patches of sign red that have a sign's shape, in the chroma reduced by `zoom`."""
     step = max(round(1 / zoom), 1)
-    u, v = picture.chroma[:, ::step]
-    is_red = np.ascontiguousarray(((v >= _LEAST_V) & (u <= _MOST_U) & (u >= _LEAST_U)).view(np.uint8)[:, ::step])
-    if not cv2.hasNonZero(is_red):
+    u, v = picture.chroma[:, ::step, ::step]
+    is_reddish = (v >= _LEAST_V).view(np.uint8)
+    left, top, columns, rows = cv2.boundingRect(is_reddish)
+    if 2 * step * rows < _LEAST_PX:
         return []
+    top, rows = max(top - 1, 0), rows + 2  # closing must see the empty row on each side
+    part = np.s_[top : top + rows, left : left + columns]
+    is_red = is_reddish[part] & (u[part] <= _MOST_U) & (u[part] >= _LEAST_U)
     closed = cv2.morphologyEx(is_red, cv2.MORPH_CLOSE, _BRIDGE)
     outlines, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     patches = []
@@ -33,5 +37,5 @@ def red_things(picture: Picture, zoom: float) -> list[Box]:
         if 2 * step * height >= _LEAST_PX and _ASPECTS[0] <= width / height <= _ASPECTS[1]:
             filled = cv2.countNonZero(closed[y : y + height, x : x + width])
             if filled >= _LEAST_FILL * width * height:
-                patches.append((filled, [2.0 * step * side for side in (x, y, width, height)]))
+                patches.append((filled, [2.0 * step * side for side in (left + x, top + y, width, height)]))
     return [grow((x, y, w, h), _RIM * w, _RIM * h) for _, (x, y, w, h) in sorted(patches, reverse=True)[:_MOST]]
