@@ -96,7 +96,8 @@ def test_an_upgrade_keeps_an_old_releases_config_and_limit(vehicle):
     assert vehicle("signtrack", "--version").stdout == f"signtrack {vehicle.until('health')['version']}\n"
 
     vehicle("systemctl", "stop", "signtrack")
-    state.write_text(saved)
+    # As after an ignition cycle. On the same boot, the file would have gone stale while the installer ran.
+    state.write_text(json.dumps(json.loads(saved) | {"boot_id": "an earlier boot"}))
     configure(vehicle, "[limit]\nmax_blind_s = 3600\n")
     limit = vehicle.until("limit")
     assert (limit["state"], limit["value"], limit["blind"]) == ("remembered", 35, True)
