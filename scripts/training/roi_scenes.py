@@ -11,7 +11,7 @@ import numpy as np
 
 from edge_app.geometry import Box, centre, covered, grow, shared_area
 from edge_app.vision.faces import STRUCK_FACES, Face
-from scripts.rendering import damage, not_signs, orders, other_signs, paints, posts, signs
+from scripts.rendering import damage, limits, not_signs, orders, other_signs, paints, places, posts, signs
 from scripts.rendering.sprite import Sprite, bounds, corners, paste, placement, project
 from scripts.training.datasets import Corpus, Label, Photo, photos
 from scripts.training.pool import Pool
@@ -22,6 +22,12 @@ SOURCES = {
     "icdar2015": 11, "svt": 6,
 }  # fmt: skip
 PLAIN_WEIGHT = 6
+SPRITES = {
+    signs.any_sign: 56, posts.any_post: 12, orders.no_entry: 14, orders.give_way: 10, limits.limit_end: 14,
+    places.town_entry: 5, places.town_exit: 3, places.motorway: 1, places.motorway_end: 1, places.home_zone: 1,
+    places.home_zone_end: 1,
+}  # fmt: skip
+"""Extra for the plain red signs, which tail lamps speak against, and for those that leave a wrong limit if missed."""
 PARTLY_LABELLED_TEXT = ("svt", "eu_limits", "australia", "indonesia")
 PARTLY_LABELLED_SIGNS = ("svt", "eu_limits", "indonesia", "icdar2015", "icdar2003")
 _UNLABELLED_RED_SIGNS = ("eu_limits", "icdar2003")
@@ -47,8 +53,7 @@ def log_uniform(rng: Random, low: float, high: float) -> float:
 
 
 def any_sign_or_post(rng: Random) -> Sprite:
-    """Tail lamps and unlabelled signs in the real pictures speak against the plain red ones, so they get extra."""
-    return rng.choices((posts.any_post, orders.no_entry, orders.give_way, signs.any_sign), (12, 14, 10, 64))[0](rng)
+    return rng.choices(list(SPRITES), list(SPRITES.values()))[0](rng)
 
 
 class SceneMaker:
