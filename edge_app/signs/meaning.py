@@ -19,7 +19,7 @@ from edge_app.signs.sameness import is_lettering
 from edge_app.signs.speed import SMALLEST_SIGN_PX, Speed, posted_speed
 from edge_app.signs.units import implied_unit, printed_unit
 from edge_app.vision.colour import colour_name
-from edge_app.vision.faces import LIMIT_FACES, MAY_SET_A_LIMIT, Face, Mark
+from edge_app.vision.faces import MAY_SET_A_LIMIT, Face, Mark
 from edge_app.vision.findings import Findings
 
 _SURE_FACE, _SURE_WORD = 0.85, 0.8
@@ -133,7 +133,7 @@ class Interpreter:
     def _rule(self, panel: Panel, panels: Sequence[Panel], around: Surroundings) -> Rule:
         face = _sure_face(panel)
         # Only a sure word may speak against a sure face.
-        text = panel.spelling(_SURE_WORD) if face in LIMIT_FACES else panel.text
+        text = panel.spelling(_SURE_WORD) if face in MAY_SET_A_LIMIT else panel.text
         stacked = [other.text for other in panels if other is not panel and panel.is_stacked_with(other)]
         beside = (*stacked, *map(self._rules.without_harmless, around.wordings))
         is_a_shield = panel.sign is not None and not panel.sign.has_square_corners

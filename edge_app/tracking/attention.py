@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from edge_app.geometry import Box, covered, grow, union
 from edge_app.tracking.track import Track
 from edge_app.tracking.votes import SignRecord
-from edge_app.vision.faces import LIMIT_FACES, POST_FACES, WORDLESS_FACES, Face
+from edge_app.vision.faces import LIMIT_FACES, PLACE_FACES, POST_FACES, WORDLESS_FACES, Face
 from edge_app.vision.looks import CLOSE_SIGN_PX, LEGIBLE_SIGN_PX, LEGIBLE_WORD_PX, Look, look_at_sign, look_at_word
 
 _MOST_WORD_LOOKS = 4
@@ -26,11 +26,16 @@ def _face(track: Track) -> Face | None:
 
 
 def _may_set_a_limit(track: Track) -> bool:
-    return isinstance(track.record, SignRecord) and track.record.voted.limit_belief > _SURELY_MATTERS
+    if not isinstance(track.record, SignRecord):
+        return False
+    voted = track.record.voted
+    return (voted.face_confidence if voted.face in PLACE_FACES else voted.limit_belief) > _SURELY_MATTERS
 
 
-def _has_legible_words(track: Track) -> bool:
-    return track.motion.width >= LEGIBLE_SIGN_PX and _face(track) not in WORDLESS_FACES
+def _is_worth_a_look(track: Track) -> bool:
+    """For its words, or because missing it would leave a wrong limit."""
+    face = _face(track)
+    return track.motion.width >= LEGIBLE_SIGN_PX and (face in PLACE_FACES or face not in WORDLESS_FACES)
 
 
 def _is_a_limit_to_watch(track: Track) -> bool:
@@ -61,7 +66,7 @@ def wanted_looks(tracks: Sequence[Track], for_words: bool = True) -> dict[int, L
                 )
                 if on_a_sign or (spare := spare - 1) >= 0:
                     looks[track.id] = on_a_sign or look_at_word(box)
-        elif _has_legible_words(track) and (track.wants_a_look or _is_a_limit_to_watch(track)):
+        elif _is_worth_a_look(track) and (track.wants_a_look or _is_a_limit_to_watch(track)):
             looks[track.id] = replace(look_at_sign(box), face=box if _may_set_a_limit(track) else None)
     return looks
 

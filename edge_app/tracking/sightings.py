@@ -17,6 +17,7 @@ from edge_app.signs.roadside import Sighting
 from edge_app.tracking.course import ON_A_VEHICLE
 from edge_app.tracking.track import Track
 from edge_app.tracking.votes import SignRecord
+from edge_app.vision.faces import PLACE_FACES, Face
 
 ENDING_KINDS = (
     "speed_limit_end", "town_entry", "town_exit", "home_zone", "home_zone_end", "motorway", "motorway_end",
@@ -56,6 +57,14 @@ def _is_a_glimpse_of_a_limit(track: Track) -> bool:
         return False
     least = MAY_BE_A_LIMIT if track.confirmed else _SURE_AT_A_GLIMPSE
     return track.record.voted.limit_belief > least and not track.was_refuted
+
+
+def _still_looks_like_an_end(track: Track, before: Sighting | None) -> bool:
+    """One misread word, or one look that takes the paper for another colour, must not make such a sign harmless."""
+    if before is None or before.posted is None or not isinstance(track.record, SignRecord):
+        return False
+    voted = track.record.voted
+    return voted.face in (*PLACE_FACES, Face.LIMIT_END) and voted.face_confidence > _SURE_AT_A_GLIMPSE
 
 
 def _on_a_vehicle(track: Track) -> float:
@@ -123,6 +132,7 @@ class LimitWatch:
                 continue
             identity, posted = published.get(track, (track.id, None))
             may_be_a_limit = doubts[track] if track in doubts else _is_a_glimpse_of_a_limit(track)
+            may_be_a_limit = may_be_a_limit or _still_looks_like_an_end(track, before.get(track))
             if posted is None and track in leaving:
                 self._sightings[track] = before[track]
                 continue
