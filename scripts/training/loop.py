@@ -1,4 +1,4 @@
-"""The optimisation loop of every net: seeded, checkpointed, resumable, in bf16 on a CPU."""
+"""The optimisation loop of every net: seeded, checkpointed, resumable, in bf16, on a GPU if there is one."""
 
 from __future__ import annotations
 
@@ -21,10 +21,13 @@ from scripts.training.warm_start import blend, load_exported
 WARM_UP_STEPS = 100
 CHECKPOINT_STEPS = 500
 FINE_TUNING_RATE = 0.4
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+BATCH_SCALE = 6 if DEVICE == "cuda" else 1
+"""A GPU takes no longer over a batch this much larger."""
 
 
 def stack(samples: Sequence[Sequence[np.ndarray]]) -> list[Tensor]:
-    return [torch.from_numpy(np.stack(column)) for column in zip(*samples, strict=True)]
+    return [torch.from_numpy(np.stack(column)).to(DEVICE) for column in zip(*samples, strict=True)]
 
 
 class OrthogonalMomentum(torch.optim.Optimizer):
@@ -55,7 +58,7 @@ def fit(
     """Train a net, or go on from its checkpoint, and return the running average of its weights."""
     torch.set_num_threads(job.threads)
     torch.manual_seed(job.seed)
-    net, checkpoint = make_net().to(memory_format=torch.channels_last), job.workshop / "checkpoint.pt"
+    net, checkpoint = make_net().to(DEVICE, memory_format=torch.channels_last), job.workshop / "checkpoint.pt"
     if job.start_from and not checkpoint.exists():
         load_exported(net, job.start_from, lambda: batch_loss(net, Random(job.seed)))
     hidden = {n: p for n, p in net.named_parameters() if p.ndim > 1 and not n.startswith(("stem", "head"))}
@@ -68,10 +71,10 @@ def fit(
     average, first = copy.deepcopy(net).eval(), 0
     parts = [net, average, *optimisers]
     if checkpoint.exists():
-        first, states = torch.load(checkpoint)
+        first, states = torch.load(checkpoint, DEVICE)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-    rng, totals, started = Random(f"{job.seed}/{first}"), {}, time.process_time()
+    rng, totals, started = Random(f"{job.seed}/{first}"), {}, time.monotonic()
     for step in range(first + 1, job.steps + 1):
         rate = min(step / WARM_UP_STEPS, 1.0, 0.02 + (1 - step / job.steps) / 0.7)
         losses = batch_loss(net, rng)
@@ -92,13 +95,13 @@ def fit(
             torch.save((step, [part.state_dict() for part in parts]), partial)
             partial.replace(checkpoint)
             report = " ".join(f"{name} {np.mean(each):.3f}" for name, each in totals.items())
-            print(f"step {step} cpu {time.process_time() - started:.0f}s {report}", flush=True)
+            print(f"step {step} after {time.monotonic() - started:.0f}s {report}", flush=True)
             totals = {}
-    return average
+    return average.cpu()
 
 
 def forward_bf16(net: nn.Module, *inputs: Tensor) -> list[Tensor]:
-    with torch.autocast("cpu", torch.bfloat16):
+    with torch.autocast(DEVICE, torch.bfloat16):
         return [output.float() for output in net(*inputs)]
 
 
