@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 Sample = TypeVar("Sample")
 _PARCEL_SAMPLES, _MOST_PARCELS = 16, 64
+_DEAD_WORKERS_S = 60
 
 
 class Pool(Generic[Sample]):
@@ -47,7 +48,7 @@ class FedPool(Pool[Sample]):
         self._draws += 1
         is_scarce = len(self._samples) < self._size // 8
         if self._draws % _PARCEL_SAMPLES == 0 and (is_scarce or not self._parcels.empty()):
-            for sample in self._parcels.get():
+            for sample in self._parcels.get(timeout=_DEAD_WORKERS_S):
                 if len(self._samples) < self._size:
                     self._samples.append(sample)
                 else:
