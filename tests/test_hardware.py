@@ -21,7 +21,7 @@ from edge_app.profiling.trial import run_trial
 from scripts.measure.observer import Observer
 from tests.support import json_lines, signtrack
 
-NAMES = ["roi", "sign_face", "validator", "reader"]
+NAMES = ["roi", "sign_face", "post", "validator", "face_validator", "reader"]
 HAS_GPU = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
 without_gpu = pytest.mark.skipif(HAS_GPU, reason="needs an onnxruntime without GPU providers")
 

@@ -38,7 +38,7 @@ def _pattern(mask: Plane) -> tuple[NDArray[np.float32], float]:
     x, y, width, height = cv2.boundingRect(mask)
     small = cv2.resize(mask[y : y + height, x : x + width], (_GRID_PX, _GRID_PX), interpolation=cv2.INTER_AREA)
     soft = cv2.GaussianBlur(small.astype(np.float32), (3, 3), 0.7).ravel()
-    soft -= soft.mean()
+    soft = soft - float(soft.mean())
     return np.asarray(soft / (np.linalg.norm(soft) + 1e-6), np.float32), math.log(width / height)
 
 
