@@ -3,9 +3,9 @@
 usage: python3 scripts/dev.py demo | test [PYTEST ARGUMENTS] | lint
 """
 
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -22,6 +22,14 @@ def run(program: str, *arguments: str) -> None:
         sys.exit(status)
 
 
+def interpreter() -> str:
+    """This Python, unless it is newer than ONNX Runtime is built for."""
+    newest = (ROOT / ".python-version").read_text().strip()
+    if sys.version_info[:2] <= tuple(map(int, newest.split("."))):
+        return sys.executable
+    return shutil.which(f"python{newest}") or sys.exit(f"Install Python {newest}: ONNX Runtime has no later build yet.")
+
+
 def main() -> None:
     if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
         sys.exit(__doc__)
@@ -29,7 +37,7 @@ def main() -> None:
     installed, wanted = ROOT / f".venv/installed-for-{sys.argv[1]}", (ROOT / "pyproject.toml").read_bytes()
     if not installed.exists() or installed.read_bytes() != wanted:
         print("Installing into .venv ...", flush=True)
-        venv.create(ROOT / ".venv", with_pip=True, symlinks=True)
+        subprocess.check_call([interpreter(), "-m", "venv", ROOT / ".venv"])
         run("pip", "install", "--quiet", "--disable-pip-version-check", "--editable", requirement)
         installed.write_bytes(wanted)
     for command in commands:

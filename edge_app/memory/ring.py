@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import mmap
 import os
 import weakref
@@ -16,6 +17,7 @@ SLOTS = 16
 """Half a second at 30 fps: a detection later than that is of no use."""
 MAX_FRAME_PIXELS = 8192 * 6144
 _BEING_WRITTEN = -1
+_MFD_CLOEXEC = 1
 
 
 class FrameRef(Struct, frozen=True, array_like=True):
@@ -39,12 +41,20 @@ class _Slot:
         return self._picture
 
 
+def _nameless_file() -> int:
+    """Through libc, since conda's builds of Python have no `os.memfd_create`."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"signtrack-frame", _MFD_CLOEXEC)
+    if descriptor < 0:
+        raise SignTrackError(f"no shared memory for frames: {os.strerror(ctypes.get_errno())}")
+    return descriptor
+
+
 class _SharedSlot(_Slot):
     """A file with no name, so it is shared by forking and vanishes with its last process. It never shrinks."""
 
     def __init__(self) -> None:
         self._bytes: Plane = np.zeros(0, np.uint8)
-        self._file = os.memfd_create("signtrack-frame")
+        self._file = _nameless_file()
         weakref.finalize(self, os.close, self._file)
 
     def put(self, picture: Picture) -> None:

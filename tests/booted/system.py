@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,6 +17,8 @@ PACKAGES = (
     "gstreamer1.0-tools", "gstreamer1.0-plugins-base", "gstreamer1.0-plugins-good",
 )  # fmt: skip
 PATIENCE_S = 240
+DEBIAN_PYTHON = "/usr/bin/python3"
+"""Wheels must be for the version that the booted system has."""
 _PLAIN_ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
 _APT_SOURCES = (Path("/etc/apt/sources.list.d/debian.sources"), Path("/etc/apt/sources.list"))
 
@@ -51,11 +52,7 @@ def build(root, name, packages=PACKAGES):
     if kept:
         run("cp", "-a", "--no-target-directory", base, root)
     run(
-        "bash",
-        ROOT / "scripts/install.sh",
-        "--bundle",
-        root / "srv/bundle",
-        env=os.environ | {"PYTHON": sys.executable},
+        "bash", ROOT / "scripts/install.sh", "--bundle", root / "srv/bundle", env=os.environ | {"PYTHON": DEBIAN_PYTHON}
     )
 
 

@@ -5,7 +5,6 @@ The tests are the steps of one vehicle's life, and run in order. They need root,
 
 import json
 import shutil
-import sys
 import zipfile
 
 import cv2
@@ -13,7 +12,7 @@ import pytest
 
 from edge_app.assets import DEMO_DRIVE
 from edge_app.camera.files import play
-from tests.booted.system import PATIENCE_S, Container, build, in_memory, run
+from tests.booted.system import DEBIAN_PYTHON, PATIENCE_S, Container, build, in_memory, run
 from tests.support import ROOT, eventually
 
 pytestmark = pytest.mark.timeout(900)
@@ -27,7 +26,7 @@ CAMERA_CONFIG = f'region = "US"\n[camera]\nsource = "{PIPELINE}"\n'
 def add_old_release(root, folder):
     run("sh", "-c", f"git -C '{ROOT}' archive {OLD_RELEASE} | tar -x -C '{folder}'")
     wheels = root / "srv/old"
-    run(sys.executable, "-m", "pip", "wheel", "--find-links", root / "srv/bundle", "--wheel-dir", wheels, folder)
+    run(DEBIAN_PYTHON, "-m", "pip", "wheel", "--find-links", root / "srv/bundle", "--wheel-dir", wheels, folder)
     shutil.copy(folder / "scripts/install.sh", wheels)
 
 
