@@ -79,6 +79,12 @@ def test_what_a_sign_does_to_the_limit(sign, expected):
     assert limits(passing(sign)) == expected
 
 
+def test_a_town_sign_whose_colour_fades_in_the_last_looks_does_not_leave_the_old_limit():
+    frames = approach(town_sign(), 30, 1.0, town())
+    faded = [cv2.cvtColor(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR) for frame in frames[20:]]
+    assert limits(frames[:20] + faded + empty_road(2))[-1] in (50, "unread_sign", "ambiguous")
+
+
 def test_words_beside_the_disc_are_its_condition():
     assert limits(passing(board(disc(40), "SCHOOL", "ZONE"), width=2), "AU") == [100]
 

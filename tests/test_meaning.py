@@ -327,3 +327,18 @@ def test_a_pattern_may_have_flags(tmp_path):
 )
 def test_a_size_or_weight_limit_carries_its_figure_if_that_is_plausible(lines, face, expected):
     assert [(sign.measure, sign.value) for sign in signs(board(lines, face))] == [(expected, None)]
+
+
+@pytest.mark.parametrize(("confidence", "kind"), [(0.75, "speed_limit_end"), (0.99, "text")])
+def test_an_end_whose_stripe_is_read_as_a_per_cent_sign_is_never_harmless(confidence, kind):
+    findings = board("2%", Face.LIMIT_END, confidence=confidence)
+    findings.signs[0] = replace(findings.signs[0], limit_belief=0.99)
+    (meaning,) = Interpreter(load_rules(()), "DE")(findings, (640, 480))
+    assert meaning.sign.kind == kind
+    assert kind == "speed_limit_end" or meaning.in_doubt
+
+
+@pytest.mark.parametrize(("lines", "is_a_town"), [("B0NN", True), ("Bonn 5", False), ("Bonn|12km", False)])
+def test_a_town_sign_may_have_a_misread_letter_but_no_distance(lines, is_a_town):
+    (sign,) = signs(board(lines, Face.TOWN_ENTRY, paper=YELLOW), region="DE")
+    assert (sign.kind == "town_entry") == is_a_town

@@ -4,12 +4,13 @@ from edge_app.geometry import iou
 from tests.gates.stored_replay import STORED, account
 
 # Other CPUs round the nets' sums differently, which can move a decision by a key frame or two.
-FRAME_TOLERANCE, LEAST_IOU, MOST_WORDS_DIFFERING = 10, 0.5, 2
+# A sign that waits for its word can wait until it has grown enough to be read again.
+FRAME_TOLERANCES, LEAST_IOU, MOST_WORDS_DIFFERING = {"first": 35, "last": 10}, 0.5, 2
 
 
 def unmatched(tracks, others):
     def same(a, b):
-        near = all(abs(a[key] - b[key]) <= FRAME_TOLERANCE for key in ("first", "last"))
+        near = all(abs(a[key] - b[key]) <= frames for key, frames in FRAME_TOLERANCES.items())
         return a["says"] == b["says"] and near and (a["last"] != b["last"] or iou(a["box"], b["box"]) > LEAST_IOU)
 
     return [track for track in tracks if not any(same(track, other) for other in others)]
