@@ -143,7 +143,7 @@ def train(job: Job) -> None:
 
     def batch_loss(net: nn.Module, rng: Random) -> dict[str, Tensor]:
         luma, chroma, truth = loop.stack([pool.draw(rng) for _ in range(BATCH * loop.BATCH_SCALE)])
-        (logits,) = loop.forward_bf16(net, luma, chroma)
+        (logits,) = loop.forward(net, luma, chroma)
         marked = logits[:, 1:].logsumexp(1) - logits[:, 0]
         surest = marked.flatten(1).topk(3).values.mean(1)
         is_pictogram = truth > Mark.UNIT

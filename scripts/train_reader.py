@@ -48,7 +48,7 @@ def train(job: Job) -> None:
     def batch_loss(net: nn.Module, rng: Random) -> dict[str, Tensor]:
         batch = next_batch(rng)
         luma, is_exact = loop.stack([(crop.luma[None], crop.exact) for crop in batch])
-        beliefs = loop.forward_bf16(net, luma)[0].log_softmax(2)
+        beliefs = loop.forward(net, luma)[0].log_softmax(2)
         beliefs = beliefs.where(is_exact[:, None, None], (beliefs.exp() @ folding + 1e-12).log())
         targets = [codes(crop) for crop in batch]
         joined = torch.tensor([code for target in targets for code in target], dtype=torch.long, device=loop.DEVICE)

@@ -29,7 +29,7 @@ def train(job: Job) -> None:
 
     def batch_loss(net: nn.Module, rng: Random) -> dict[str, Tensor]:
         luma, chroma, *truth = loop.stack([pool.draw(rng) for _ in range(BATCH * loop.BATCH_SCALE)])
-        return roi_targets.losses(*loop.forward_bf16(net, luma, chroma), *truth)
+        return roi_targets.losses(*loop.forward(net, luma, chroma), *truth)
 
     net = loop.fit(RoiNet, batch_loss, job)
     free_axes = {0: "batch", 2: "height", 3: "width"}

@@ -35,7 +35,7 @@ def train(job: Job) -> None:
 
     def batch_loss(net: nn.Module, rng: Random) -> dict[str, Tensor]:
         luma, chroma, is_right, true_digits = loop.stack([pool.draw(rng) for _ in range(BATCH * loop.BATCH_SCALE)])
-        faces, digits = loop.forward_bf16(net, luma, chroma)
+        faces, digits = loop.forward(net, luma, chroma)
         return {
             "face": -faces.log_softmax(1).masked_fill(~is_right, -torch.inf).logsumexp(1).mean(),
             "digits": 2 * functional.cross_entropy(digits.flatten(0, 1), true_digits.flatten()),

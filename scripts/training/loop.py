@@ -1,4 +1,4 @@
-"""The optimisation loop of every net: seeded, checkpointed, resumable, in bf16, on a GPU if there is one."""
+"""The optimisation loop of every net: seeded, checkpointed, resumable, on a GPU if there is one."""
 
 from __future__ import annotations
 
@@ -24,6 +24,9 @@ FINE_TUNING_RATE = 0.4
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 BATCH_SCALE = 6 if DEVICE == "cuda" else 1
 """A GPU takes no longer over a batch this much larger."""
+_HAS_BF16 = DEVICE == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
+_FAST_FLOAT = torch.bfloat16 if _HAS_BF16 else torch.float32
+"""Where it is only emulated, bf16 is many times slower than float32."""
 
 
 def stack(samples: Sequence[Sequence[np.ndarray]]) -> list[Tensor]:
@@ -42,7 +45,7 @@ class OrthogonalMomentum(torch.optim.Optimizer):
             for weight in group["params"]:
                 momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
                 momentum.lerp_(weight.grad, 0.07)
-                update = weight.grad.lerp(momentum, 0.93).flatten(1).bfloat16()
+                update = weight.grad.lerp(momentum, 0.93).flatten(1).to(_FAST_FLOAT)
                 tall = update.shape[0] > update.shape[1]
                 x = (update.T if tall else update) / (update.norm() + 1e-7)
                 for _ in range(5):  # Newton-Schulz: pushes every singular value towards 1
@@ -100,8 +103,8 @@ def fit(
     return average.cpu()
 
 
-def forward_bf16(net: nn.Module, *inputs: Tensor) -> list[Tensor]:
-    with torch.autocast(DEVICE, torch.bfloat16):
+def forward(net: nn.Module, *inputs: Tensor) -> list[Tensor]:
+    with torch.autocast(DEVICE, torch.bfloat16, enabled=_HAS_BF16):
         return [output.float() for output in net(*inputs)]
 
 
