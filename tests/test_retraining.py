@@ -19,6 +19,7 @@ from tests.pictures import disc, roadside
 @pytest.fixture
 def data(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("scripts.training.forgetting.PICTURES", 40)
     sign = {"box": [290, 170, 60, 60], "kind": "speed_limit", "value": 80, "unit": "km/h"}
     for name in ("mine", "gtsdb", "eu_limits"):
         folder = tmp_path / "data" / name

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -40,15 +41,19 @@ def in_memory(folder):
         run("umount", "--lazy", folder)
 
 
+def bootstrap(folder, packages=PACKAGES):
+    suite = run("sh", "-c", ". /etc/os-release && echo $VERSION_CODENAME").stdout.strip()
+    sources = next(path for path in _APT_SOURCES if path.exists())
+    options = "--variant=apt", "--dpkgopt=force-unsafe-io", '--aptopt=Acquire::Retries "3"'
+    run("mmdebstrap", *options, f"--include={','.join(packages)}", suite, folder, sources)
+
+
 def build(root, name, packages=PACKAGES):
     """SIGNTRACK_SYSTEMS names a folder in which to keep the bare systems between runs."""
     kept = os.environ.get("SIGNTRACK_SYSTEMS")
     base = Path(kept) / name if kept else root
     if not (base / "etc").exists():
-        suite = run("sh", "-c", ". /etc/os-release && echo $VERSION_CODENAME").stdout.strip()
-        sources = next(path for path in _APT_SOURCES if path.exists())
-        options = "--variant=apt", "--dpkgopt=force-unsafe-io", '--aptopt=Acquire::Retries "3"'
-        run("mmdebstrap", *options, f"--include={','.join(packages)}", suite, base, sources)
+        bootstrap(base, packages)
     if kept:
         run("cp", "-a", "--no-target-directory", base, root)
     run(
@@ -117,3 +122,7 @@ class Container:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(command, env=_PLAIN_ENVIRONMENT, **pipes) as listener:  # it ends when its pipe closes
             yield listener.stdout
+
+
+if __name__ == "__main__":
+    bootstrap(sys.argv[1])

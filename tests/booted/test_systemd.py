@@ -19,6 +19,8 @@ pytestmark = pytest.mark.timeout(900)
 OLD_RELEASE = "aedae3b"
 CONFIG, INSTALLER = "etc/signtrack/config.toml", "/opt/signtrack/install.sh"
 OLD_CONFIG = '# mine\nregion = "US"\n[camera]\nsource = "/srv/drive.mp4"\nloop = true\n[limit]\nmax_age_s = 3600\n'
+HASTILY = ("env", "PIP_COMPILE=false")
+"""For releases that hardly run: compiling every library takes half a minute."""
 PIPELINE = "multifilesrc location=/srv/frames/%d.jpg loop=true caps=image/jpeg,framerate=20/1 ! jpegdec"
 CAMERA_CONFIG = f'region = "US"\n[camera]\nsource = "{PIPELINE}"\n'
 
@@ -85,7 +87,7 @@ def is_seeing(health):
 def test_an_upgrade_keeps_an_old_releases_config_and_limit(vehicle):
     (vehicle.root / CONFIG).parent.mkdir()
     (vehicle.root / CONFIG).write_text(OLD_CONFIG)
-    vehicle("bash", "/srv/old/install.sh", "--wheels", "/srv/old")
+    vehicle(*HASTILY, "bash", "/srv/old/install.sh", "--wheels", "/srv/old")
     state = vehicle.root / "var/lib/signtrack/limit.json"
     saved = eventually(lambda: state.exists() and '"value":35' in (text := state.read_text()) and text, PATIENCE_S)
     assert "version" not in vehicle.until("health")
@@ -132,7 +134,7 @@ def test_doctor_meets_the_limits_of_the_unit(vehicle):
 def test_an_upgrade_that_loses_the_camera_goes_back_by_itself(vehicle):
     before = release(vehicle)
     vehicle.until("health", is_seeing)
-    result = vehicle("/srv/faulty/install.sh", "--region", "DE", "--can", "can0", check=False)
+    result = vehicle(*HASTILY, "/srv/faulty/install.sh", "--region", "DE", "--can", "can0", check=False)
     assert result.returncode == 1 and "its camera does not open" in result.stderr, result.stdout + result.stderr
     assert (release(vehicle), (vehicle.root / CONFIG).read_text()) == (before, CAMERA_CONFIG)
     assert not list(vehicle.root.glob("etc/systemd/system/*.wants/signtrack-can*"))
