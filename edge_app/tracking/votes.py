@@ -13,7 +13,7 @@ from edge_app.messages import Arrow
 from edge_app.reading.alphabet import plain
 from edge_app.tracking.consensus import Consensus
 from edge_app.tracking.post_votes import PostVotes
-from edge_app.vision.faces import Face
+from edge_app.vision.faces import MAY_SET_A_LIMIT, Face
 from edge_app.vision.findings import SignRegion, Strokes, WordRegion, Yuv
 from edge_app.vision.validator import evidence
 
@@ -206,6 +206,8 @@ class SignRecord:
         if sign.marks is not None:
             self.post.add(sign.marks, sign.view, sign.box[2], quality)
             self._on_a_vehicle.add(sign.on_a_vehicle, 1.0)  # the nearer looks see less of the vehicle
+        # A track can pass from one sign to another. The mean then still speaks for the first, but votes fade.
+        is_now_a_limit = face in MAY_SET_A_LIMIT and face_looks >= _LEAST_LOOKS and face_confidence >= _SETTLED_FACE
         self.voted = replace(
             sign,
             face=sign.face if face is None else face,
@@ -213,7 +215,7 @@ class SignRecord:
             number=number if number_looks >= _LEAST_LOOKS else None,
             number_confidence=number_confidence,
             has_red_rim=2 * self._red_looks >= self._looks,
-            limit_belief=self._limit_belief.mean,
+            limit_belief=max(self._limit_belief.mean, face_confidence if is_now_a_limit else 0.0),
             on_a_vehicle=self._on_a_vehicle.mean,
             rival_belief=self._rival_belief.mean,
         )
