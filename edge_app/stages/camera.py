@@ -20,7 +20,7 @@ from edge_app.stages.topics import Captured, Ended, Footage, Hints, Topic
 from edge_app.stages.vehicle_state import located, said_in
 from edge_app.vehicle.place import Locator
 
-_DECODE_AHEAD = 3
+_DECODE_AHEAD = 2
 _DECODER_THREADS = 2
 _WAIT_S = 0.1
 _HEAD_START_NS = 100_000_000
