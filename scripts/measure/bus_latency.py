@@ -1,4 +1,4 @@
-"""From the capture of the frame that confirms a limit to that limit at the far end of a pty, on CAN and serial."""
+"""From the capture of the frame that puts a limit in force to that limit at the far end of a pty, on CAN and serial."""
 
 from __future__ import annotations
 
@@ -12,9 +12,10 @@ import tempfile
 import threading
 import time
 import tty
+from collections.abc import Iterator
 
 from edge_app.assets import DEMO_DRIVE
-from scripts.measure.observer import Observer
+from scripts.measure.observer import Observer, Record
 
 LIMIT_ON_THE_WIRE = {"can": (rb"t5A08....(..)", 16), "serial": (rb"\$PSTKL,\d+,known,(\d+),", 10)}
 
@@ -26,6 +27,17 @@ def watch(far_end: int, bus: str, changes: list[tuple[int, int]]) -> None:
         for digits in re.findall(pattern, os.read(far_end, 4096)):
             if (value := int(digits, base)) != 255 and (not changes or changes[-1][0] != value):
                 changes.append((value, received_ns))
+
+
+def changes_of_limit(messages: list[Record]) -> Iterator[tuple[int, int]]:
+    """Each new value, and the capture of its frame, whose message follows it."""
+    value = last = None
+    for message in messages:
+        if message["topic"] == "limit":
+            value = message["value"] or value
+        elif message["topic"] == "frame" and value != last:
+            last = value
+            yield value, message["capture_ns"]
 
 
 def main() -> None:
@@ -42,30 +54,14 @@ def main() -> None:
         config.flush()
         with Observer("--source", DEMO_DRIVE, "--loop", "--config", config.name) as observer:
             observer.listen(seconds)
-    captures = {frame["frame"]: frame["capture_ns"] for frame in observer.on("frame")}
-    confirmed = [
-        s for s in observer.on("sign") if (s["event"], s["kind"], s["conditions"]) == ("confirmed", "speed_limit", [])
-    ]
+    caused = list(changes_of_limit(observer.messages))
     for bus, arrivals in changes.items():
         delays_ms = [
-            min(
-                at_ns - captures[sign["frame"]]
-                for value, at_ns in arrivals
-                if value == sign["value"] and at_ns > captures[sign["frame"]]
-            )
-            / 1e6
-            for sign in confirmed
+            min(at_ns - capture_ns for sent, at_ns in arrivals if sent == value and at_ns > capture_ns) / 1e6
+            for value, capture_ns in caused
         ]
-        print(
-            json.dumps(
-                {
-                    "bus": bus,
-                    "limits": len(delays_ms),
-                    "min_ms": round(min(delays_ms), 1),
-                    "max_ms": round(max(delays_ms), 1),
-                }
-            )
-        )
+        least, most = round(min(delays_ms), 1), round(max(delays_ms), 1)
+        print(json.dumps({"bus": bus, "limits": len(delays_ms), "min_ms": least, "max_ms": most}))
 
 
 if __name__ == "__main__":
