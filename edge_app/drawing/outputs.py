@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 from PIL import Image
 
 from edge_app.errors import SignTrackError
@@ -44,5 +45,6 @@ def output_paths(out: str, names: Sequence[str], file_suffixes: Sequence[str], e
 
 
 def save_picture(bgr: Plane, path: Path) -> None:
+    rgb = cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)  # several times faster than a reversed view
     with replacing(path) as partial:
-        Image.fromarray(bgr[..., ::-1]).save(partial, _FORMATS[path.suffix.lower()], **_QUICK_AND_SHARP)
+        Image.fromarray(rgb).save(partial, _FORMATS[path.suffix.lower()], **_QUICK_AND_SHARP)
