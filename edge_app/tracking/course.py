@@ -16,6 +16,8 @@ _MOST_LOOKS = 24
 _SIZE_NOISE = 0.02
 _APPROACH_GROWTH, _APPROACH_ERRORS = 0.15, 3.5
 """In the log of its size, and in standard errors of that."""
+_PLAIN_GROWTH = 0.35
+"""Two looks this much larger than the first two need no fit, which loose boxes can spoil."""
 _TIMING_GROWTH = 1.25
 """Two sizes this far apart give the time to contact within about a tenth."""
 _UNKNOWN_CONTACT_S, _LONGEST_CONTACT_S = 1.0, 20.0
@@ -112,6 +114,8 @@ class Course:
         sizes = [math.log(look.size_px) for look in self._looks]
         if len(sizes) < 3 or sizes[-1] - min(sizes) < _APPROACH_GROWTH / 2:  # the second is most, and saves the fit
             return sizes[-1] - sizes[0] > 2 * _APPROACH_GROWTH
+        if min(sizes[-2:]) - max(sizes[:2]) > _PLAIN_GROWTH:
+            return True
         times = [(look.time_ns - self._looks[0].time_ns) / 1e9 for look in self._looks]
         rate, start = statistics.linear_regression(times, sizes)
         residuals = [size - start - rate * time for time, size in zip(times, sizes, strict=True)]

@@ -20,8 +20,12 @@ SIZE = (_LUMA_CELLS**2 + _RED_CELLS**2) * BINS
 _SPREAD = 40.0
 """Each plane is scaled to this deviation, so that dusk and noon look alike to `gradients`."""
 _RED_WEIGHT = 0.6
-_LEAST_MARGINS = dict.fromkeys(VALIDATED_FACES, 0.4) | {Face.ADVISORY: -1.0, Face.LIMIT_AHEAD: -1.0}
-"""An order needs the SVM's support. Those two have too many forms for it, so it must be well against."""
+_LEAST_MARGINS = dict.fromkeys(VALIDATED_FACES, 0.4) | {
+    Face.LIMIT_END: -0.5,
+    Face.ADVISORY: -1.0,
+    Face.LIMIT_AHEAD: -1.0,
+}
+"""An order needs the SVM's support. Those three have too many forms for it, so it must be well against."""
 _OVERRULED_CONFIDENCE = 0.3
 _AGREEING_MARGIN, _DOUBT_LEFT = 1.5, 0.25
 """Where it agrees outright, only this share of the net's doubt remains."""
