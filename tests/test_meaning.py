@@ -342,3 +342,15 @@ def test_an_end_whose_stripe_is_read_as_a_per_cent_sign_is_never_harmless(confid
 def test_a_town_sign_may_have_a_misread_letter_but_no_distance(lines, is_a_town):
     (sign,) = signs(board(lines, Face.TOWN_ENTRY, paper=YELLOW), region="DE")
     assert (sign.kind == "town_entry") == is_a_town
+
+
+@pytest.mark.parametrize(("has_red_rim", "expected"), [(True, [(60, "km/h", [])]), (False, [])])
+def test_a_grey_ring_that_looks_a_little_like_an_end_is_no_limit(has_red_rim, expected):
+    findings = board("60", Face.ROUND_LIMIT, 60)
+    findings.signs[0] = replace(findings.signs[0], has_red_rim=has_red_rim, rival_belief=0.05)
+    assert limits(findings, region="DE") == expected
+
+
+def test_any_number_over_zone_may_be_a_zones_end():
+    (meaning,) = Interpreter(load_rules(()), "DE")(board("79|ZONE"), (640, 480))
+    assert meaning.in_doubt

@@ -16,7 +16,8 @@ _HIGHEST = {"mph": 85, "km/h": 160, None: 160}
 _LOWEST, _STEP = 3, 5
 _SURE_OF_AN_ODD_VALUE = 0.98
 _DOUBT_RATIO, _DOUBT_OF_A_LEGAL_DISSENT = 20, 0.2
-_MOST_RIVAL_BELIEF = 0.1
+_MOST_RIVAL_BELIEF, _MOST_RIVAL_BELIEF_WITHOUT_RED = 0.1, 0.02
+"""A grey ring with a faint stripe is an end, and differs little from a faded limit."""
 _SURE_ALONE = 0.9
 _SURE_TOGETHER = 0.4
 _SURE_WITHOUT_RED = 0.96
@@ -72,9 +73,14 @@ def _verdict(read: Speed | None, seen: Speed | None) -> Speed | None:
     return leader if stands_alone and all(_is_outweighed(other, leader) for other in dissent) else None
 
 
+def _is_a_pale_disc(sign: SignRegion) -> bool:
+    return sign.face is Face.ROUND_LIMIT and not sign.has_red_rim
+
+
 def is_contested(sign: SignRegion) -> bool:
     """Whether a limit's face has looked, too often, taped over, ended or like a weight."""
-    return sign.face in LIMIT_FACES and sign.rival_belief > _MOST_RIVAL_BELIEF
+    most = _MOST_RIVAL_BELIEF_WITHOUT_RED if _is_a_pale_disc(sign) else _MOST_RIVAL_BELIEF
+    return sign.face in LIMIT_FACES and sign.rival_belief > most
 
 
 def posted_speed(panel: Panel, unit: Unit | None, size: Size) -> Speed | None:
@@ -87,8 +93,7 @@ def posted_speed(panel: Panel, unit: Unit | None, size: Size) -> Speed | None:
     if not _is_whole(panel, numeral, size) or (sign and (max(sign.box[2:]) < SMALLEST_SIGN_PX or is_contested(sign))):
         return None
     # Without red, a disc may be a car's wheel or a round route marker. Faded rims are common, though.
-    is_pale_disc = sign is not None and sign.face is Face.ROUND_LIMIT and not sign.has_red_rim
-    if sign and is_pale_disc and (read is None or sign.face_confidence < _SURE_WITHOUT_RED):
+    if sign and _is_a_pale_disc(sign) and (read is None or sign.face_confidence < _SURE_WITHOUT_RED):
         return None
     speed = _verdict(read, seen)
     return speed if speed and _LOWEST <= speed.value <= _HIGHEST[unit] else None
