@@ -139,10 +139,10 @@ class PostMaker:
 
 
 def train(job: Job) -> None:
-    pool = job.pool(PostMaker(job.corpus), size=20_000, uses=3)
+    pool = Pool(PostMaker(job.corpus), size=20_000, uses=3)
 
     def batch_loss(net: nn.Module, rng: Random) -> dict[str, Tensor]:
-        luma, chroma, truth = loop.stack([pool.draw(rng) for _ in range(BATCH * loop.BATCH_SCALE)])
+        luma, chroma, truth = loop.stack([pool.draw(rng) for _ in range(BATCH)])
         (logits,) = loop.forward(net, luma, chroma)
         marked = logits[:, 1:].logsumexp(1) - logits[:, 0]
         surest = marked.flatten(1).topk(3).values.mean(1)
@@ -157,7 +157,7 @@ def train(job: Job) -> None:
         }
 
     net = loop.fit(PostNet, batch_loss, job)
-    loop.export(net, loop.plane_feeds(pool, 200), ["marks"], {0: "batch"}, job.candidate, job.blend_with)
+    loop.export(net, loop.plane_feeds(pool, 200), ["marks"], {0: "batch"}, job.candidate, job.start_from)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from edge_app.reading.alphabet import ALPHABET
 from scripts.training import loop
 from scripts.training.job import Job, run
 from scripts.training.nets import ReaderNet
+from scripts.training.pool import Pool
 from scripts.training.word_crops import Crop, CropMaker
 
 BATCH_COLUMNS = 7168
@@ -34,7 +35,7 @@ def codes(crop: Crop) -> list[int]:
 
 
 def train(job: Job) -> None:
-    pool, folding = job.pool(CropMaker(job.corpus), size=60_000, uses=2), loose_codes().to(loop.DEVICE)
+    pool, folding = Pool(CropMaker(job.corpus), size=60_000, uses=2), loose_codes()
     by_width: dict[int, list[Crop]] = defaultdict(list)
 
     def next_batch(rng: Random) -> list[Crop]:
@@ -42,21 +43,20 @@ def train(job: Job) -> None:
             crop = pool.draw(rng)
             width = crop.luma.shape[1]
             by_width[width].append(crop)
-            if len(by_width[width]) * (width + 24) >= BATCH_COLUMNS * loop.BATCH_SCALE:
+            if len(by_width[width]) * (width + 24) >= BATCH_COLUMNS:
                 return by_width.pop(width)
 
     def batch_loss(net: nn.Module, rng: Random) -> dict[str, Tensor]:
         batch = next_batch(rng)
-        luma, is_exact = loop.stack([(crop.luma[None], crop.exact) for crop in batch])
-        beliefs = loop.forward(net, luma)[0].log_softmax(2)
-        beliefs = beliefs.where(is_exact[:, None, None], (beliefs.exp() @ folding + 1e-12).log())
+        (logits,) = loop.forward(net, torch.from_numpy(np.stack([crop.luma[None] for crop in batch])))
+        exact, beliefs = torch.tensor([crop.exact for crop in batch]), logits.log_softmax(2)
+        beliefs = beliefs.index_put((~exact,), (beliefs[~exact].exp() @ folding + 1e-12).log())
         targets = [codes(crop) for crop in batch]
-        joined = torch.tensor([code for target in targets for code in target], dtype=torch.long, device=loop.DEVICE)
         loss = functional.ctc_loss(
-            beliefs.transpose(0, 1), joined,
+            beliefs.transpose(0, 1), torch.tensor([code for target in targets for code in target], dtype=torch.long),
             [beliefs.shape[1]] * len(batch), [len(target) for target in targets], reduction="sum", zero_infinity=True,
         )  # fmt: skip
-        return {"ctc": loss / (300 * loop.BATCH_SCALE)}
+        return {"ctc": loss / 300}
 
     net = loop.fit(ReaderNet, batch_loss, job)
     rng = Random(job.seed)

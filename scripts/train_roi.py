@@ -11,6 +11,7 @@ from edge_app.picture import Picture
 from scripts.training import loop, roi_targets
 from scripts.training.job import Job, run
 from scripts.training.nets import RoiNet
+from scripts.training.pool import Pool
 from scripts.training.roi_scenes import SceneMaker
 from scripts.training.unlabelled import unlabelled_text
 
@@ -25,15 +26,15 @@ def train(job: Job) -> None:
         picture = Picture.from_bgr(scene.bgr)
         return picture.luma[None], picture.chroma, roi_targets.word_targets(scene), roi_targets.sign_targets(scene)
 
-    pool = job.pool(render, size=6000, uses=3)
+    pool = Pool(render, size=6000, uses=3)
 
     def batch_loss(net: nn.Module, rng: Random) -> dict[str, Tensor]:
-        luma, chroma, *truth = loop.stack([pool.draw(rng) for _ in range(BATCH * loop.BATCH_SCALE)])
+        luma, chroma, *truth = loop.stack([pool.draw(rng) for _ in range(BATCH)])
         return roi_targets.losses(*loop.forward(net, luma, chroma), *truth)
 
     net = loop.fit(RoiNet, batch_loss, job)
     free_axes = {0: "batch", 2: "height", 3: "width"}
-    loop.export(net, loop.plane_feeds(pool, 64), ["words", "signs"], free_axes, job.candidate, job.blend_with)
+    loop.export(net, loop.plane_feeds(pool, 64), ["words", "signs"], free_axes, job.candidate, job.start_from)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from scripts.training import loop
 from scripts.training.face_examples import FaceMaker
 from scripts.training.job import Job, run
 from scripts.training.nets import SignFaceNet
+from scripts.training.pool import Pool
 
 BATCH = 128
 UNKNOWN = -100
@@ -31,10 +32,10 @@ def train(job: Job) -> None:
         is_right[list(example.faces)] = True
         return patch.luma[None], patch.chroma, is_right, np.array(digits)
 
-    pool = job.pool(render, size=60_000, uses=3)
+    pool = Pool(render, size=60_000, uses=3)
 
     def batch_loss(net: nn.Module, rng: Random) -> dict[str, Tensor]:
-        luma, chroma, is_right, true_digits = loop.stack([pool.draw(rng) for _ in range(BATCH * loop.BATCH_SCALE)])
+        luma, chroma, is_right, true_digits = loop.stack([pool.draw(rng) for _ in range(BATCH)])
         faces, digits = loop.forward(net, luma, chroma)
         return {
             "face": -faces.log_softmax(1).masked_fill(~is_right, -torch.inf).logsumexp(1).mean(),

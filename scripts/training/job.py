@@ -12,7 +12,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from random import Random
 
 import cv2
 from msgspec.structs import replace
@@ -26,7 +25,6 @@ from edge_app.evaluation.sets import LabelledSet, load_set
 from scripts.training import forgetting
 from scripts.training.cards import restamp
 from scripts.training.datasets import Corpus
-from scripts.training.pool import FedPool, Pool, Sample
 
 _MEASURES = ("sign_recall", "read_recall", "box_f")
 _PUBLIC_CHECKS = ("gtsdb", "us_limits", "eu_limits", "indonesia", "icdar2003", "svt")
@@ -45,7 +43,6 @@ class Job:
     steps: int = 0
     seed: int = 0
     threads: int = 1
-    workers: int = 0
     from_scratch: bool = False
     free_only: bool = False
     replace_anyway: bool = False
@@ -58,16 +55,6 @@ class Job:
     @property
     def start_from(self) -> Path | None:
         return None if self.from_scratch else self.model(self.name)
-
-    @property
-    def blend_with(self) -> Path | None:
-        """A few pictures of one's own make a net forget. The public sets are what it knew."""
-        return self.start_from if self.corpus.own else None
-
-    def pool(self, render: Callable[[Random], Sample], size: int, uses: float) -> Pool[Sample]:
-        return (
-            FedPool(render, size * self.workers, self.workers, self.seed) if self.workers else Pool(render, size, uses)
-        )
 
     @cached_property
     def workshop(self) -> Path:
@@ -151,7 +138,6 @@ def _parse(description: str | None, name: str, steps: int) -> Job:
         parser.add_argument("--from-scratch", action="store_true", help="do not go on from the current weights")
         parser.add_argument("--steps", type=int, help=f"{steps} from scratch, else a tenth of that")
         parser.add_argument("--threads", type=int, default=1)
-        parser.add_argument("--workers", type=int, default=0, help="processes that render, to keep a GPU busy")
     options = vars(parser.parse_args())
     if options["free_only"] and options["models"].resolve() == MODELS.resolve():
         parser.error("--free-only needs --models with a folder of its own")

@@ -1,4 +1,4 @@
-"""The optimisation loop of every net: seeded, checkpointed, resumable, on a GPU if there is one."""
+"""The optimisation loop of every net: seeded, checkpointed, resumable, on a CPU."""
 
 from __future__ import annotations
 
@@ -21,16 +21,13 @@ from scripts.training.warm_start import blend, load_exported
 WARM_UP_STEPS = 100
 CHECKPOINT_STEPS = 500
 FINE_TUNING_RATE = 0.4
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-BATCH_SCALE = 6 if DEVICE == "cuda" else 1
-"""A GPU takes no longer over a batch this much larger."""
-_HAS_BF16 = DEVICE == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
+_HAS_BF16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
 _FAST_FLOAT = torch.bfloat16 if _HAS_BF16 else torch.float32
 """Where it is only emulated, bf16 is many times slower than float32."""
 
 
 def stack(samples: Sequence[Sequence[np.ndarray]]) -> list[Tensor]:
-    return [torch.from_numpy(np.stack(column)).to(DEVICE) for column in zip(*samples, strict=True)]
+    return [torch.from_numpy(np.stack(column)) for column in zip(*samples, strict=True)]
 
 
 class OrthogonalMomentum(torch.optim.Optimizer):
@@ -61,7 +58,7 @@ def fit(
     """Train a net, or go on from its checkpoint, and return the running average of its weights."""
     torch.set_num_threads(job.threads)
     torch.manual_seed(job.seed)
-    net, checkpoint = make_net().to(DEVICE, memory_format=torch.channels_last), job.workshop / "checkpoint.pt"
+    net, checkpoint = make_net().to(memory_format=torch.channels_last), job.workshop / "checkpoint.pt"
     if job.start_from and not checkpoint.exists():
         load_exported(net, job.start_from, lambda: batch_loss(net, Random(job.seed)))
     hidden = {n: p for n, p in net.named_parameters() if p.ndim > 1 and not n.startswith(("stem", "head"))}
@@ -74,10 +71,10 @@ def fit(
     average, first = copy.deepcopy(net).eval(), 0
     parts = [net, average, *optimisers]
     if checkpoint.exists():
-        first, states = torch.load(checkpoint, DEVICE)
+        first, states = torch.load(checkpoint)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-    rng, totals, started = Random(f"{job.seed}/{first}"), {}, time.monotonic()
+    rng, totals, started = Random(f"{job.seed}/{first}"), {}, time.process_time()
     for step in range(first + 1, job.steps + 1):
         rate = min(step / WARM_UP_STEPS, 1.0, 0.02 + (1 - step / job.steps) / 0.7)
         losses = batch_loss(net, rng)
@@ -98,13 +95,13 @@ def fit(
             torch.save((step, [part.state_dict() for part in parts]), partial)
             partial.replace(checkpoint)
             report = " ".join(f"{name} {np.mean(each):.3f}" for name, each in totals.items())
-            print(f"step {step} after {time.monotonic() - started:.0f}s {report}", flush=True)
+            print(f"step {step} cpu {time.process_time() - started:.0f}s {report}", flush=True)
             totals = {}
-    return average.cpu()
+    return average
 
 
 def forward(net: nn.Module, *inputs: Tensor) -> list[Tensor]:
-    with torch.autocast(DEVICE, torch.bfloat16, enabled=_HAS_BF16):
+    with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BF16):
         return [output.float() for output in net(*inputs)]
 
 

@@ -18,8 +18,7 @@ _ROW_NORM = 1.5
 def load_exported(net: nn.Module, path: Path, run_a_batch: Callable[[], object]) -> None:
     """Export folds each batch norm into its convolution. One batch gives the statistics that unfold it."""
     graph = onnx.load(path).graph
-    device = next(net.parameters()).device
-    stored = {each.name: torch.tensor(onnx.numpy_helper.to_array(each), device=device) for each in graph.initializer}
+    stored = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in graph.initializer}
     layers = iter(
         [[stored[name] for name in node.input[1:]] for node in graph.node if node.op_type in ("Conv", "Gemm")]
     )
