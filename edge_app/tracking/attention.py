@@ -29,7 +29,7 @@ def _may_set_a_limit(track: Track) -> bool:
     if not isinstance(track.record, SignRecord):
         return False
     voted = track.record.voted
-    return (voted.face_confidence if voted.face in PLACE_FACES else voted.limit_belief) > _SURELY_MATTERS
+    return max(voted.limit_belief, voted.face_confidence if voted.face in PLACE_FACES else 0.0) > _SURELY_MATTERS
 
 
 def _is_worth_a_look(track: Track) -> bool:
